@@ -1,0 +1,73 @@
+// Builds the command (CommonJS, which starts sooner, with lazy chunks) and the library (ES modules).
+// `--types` adds the declarations, which take longer than all the rest.
+import { execFileSync } from "node:child_process";
+import { chmodSync, copyFileSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+import { build } from "rolldown";
+import { viteImportGlobPlugin } from "rolldown/experimental";
+import { licenceNotices } from "./licences.mjs";
+
+process.chdir(fileURLToPath(new URL("..", import.meta.url)));
+const { dependencies, peerDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
+const installed = Object.keys({ ...dependencies, ...peerDependencies });
+const modules = new Set();
+
+async function bundle(input, external, output) {
+  const result = await build({
+    input,
+    platform: "node",
+    external: (id) => external.some((name) => id === name || id.startsWith(`${name}/`)),
+    plugins: [viteImportGlobPlugin({ root: process.cwd() })],
+    // Without this, what a lazy chunk takes from an index file would load at start.
+    treeshake: { moduleSideEffects: [{ test: /^(?!.*node_modules).*\.tsx?$/, sideEffects: false }] },
+    transform: { target: "node20.19" },
+    output: { minify: { mangle: false, compress: false }, comments: false, ...output },
+  });
+  for (const chunk of result.output) for (const id of chunk.moduleIds ?? []) modules.add(id);
+}
+
+for (const folder of ["cli", "lib", "assets"]) rmSync(`dist/${folder}`, { recursive: true, force: true });
+
+const library = {
+  index: "src/index.ts",
+  plugin: "src/plugin/index.ts",
+  verify: "src/verify/index.ts",
+  testing: "src/testing/index.ts",
+};
+// The command carries its own zod, which loads far sooner than the package's many files.
+const notZod = installed.filter((name) => name !== "zod");
+const cjs = {
+  format: "cjs",
+  entryFileNames: "[name].cjs",
+  chunkFileNames: "[name]-[hash].cjs",
+  dynamicImportInCjs: false,
+};
+
+// Each file in scripts/assets builds something for dist/assets, and returns the ids of the modules in it.
+const assets = existsSync("scripts/assets") ? readdirSync("scripts/assets") : [];
+await Promise.all([
+  bundle({ main: "src/hosts/cli/main.ts" }, notZod, { dir: "dist/cli", ...cjs }),
+  bundle(library, installed, { dir: "dist/lib", format: "esm" }),
+  ...assets.map(async (file) => {
+    for (const id of (await (await import(`./assets/${file}`)).default("dist/assets")) ?? []) modules.add(id);
+  }),
+]);
+copyFileSync("src/hosts/cli/launcher.cjs", "dist/sworn.cjs");
+chmodSync("dist/sworn.cjs", 0o755);
+writeFileSync("dist/THIRD-PARTY-LICENCES.txt", licenceNotices(modules));
+
+if (process.argv.includes("--types")) {
+  const options = [
+    "--declaration",
+    "--emitDeclarationOnly",
+    "--noCheck",
+    "--incremental",
+    "false",
+    "--tsBuildInfoFile",
+    "null",
+  ];
+  rmSync("dist/types", { recursive: true, force: true });
+  execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", ...options, "--outDir", "dist/types"], {
+    stdio: "inherit",
+  });
+}

@@ -1,0 +1,12 @@
+export * from "./context.ts";
+export * from "./errors.ts";
+export * from "./events.ts";
+export * from "./labels.ts";
+export type { LaneState, OpenCall, Turn } from "./lane.ts";
+export * from "./ledger.ts";
+export * from "./next.ts";
+export * from "./route.ts";
+export * from "./seams.ts";
+export * from "./state.ts";
+export * from "./window.ts";
+export * from "./workspace.ts";

@@ -1,0 +1,25 @@
+import { createHash, createPublicKey, hash, type KeyObject, verify } from "node:crypto";
+import type { Primitives } from "../proof/index.ts";
+
+const view = (bytes: Uint8Array) => Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+const imported = new WeakMap<Uint8Array, KeyObject>();
+
+function importKey(publicKey: Uint8Array): KeyObject {
+  const key =
+    imported.get(publicKey) ??
+    createPublicKey({ format: "jwk", key: { kty: "OKP", crv: "Ed25519", x: view(publicKey).toString("base64url") } });
+  imported.set(publicKey, key);
+  return key;
+}
+
+/** Hashing and signature checks by Node. */
+export const primitives: Primitives = {
+  sha256: (data) => hash("sha256", data, "buffer"),
+  hasher: () => createHash("sha256"),
+  verify: (publicKey, message, signature) =>
+    new Promise((resolve) => {
+      verify(null, Buffer.from(message), importKey(publicKey), signature, (error, ok) => resolve(!error && ok));
+    }),
+  toBase64: (bytes) => view(bytes).toString("base64"),
+  fromBase64: (text) => Buffer.from(text, "base64"),
+};

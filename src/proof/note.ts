@@ -1,0 +1,57 @@
+// C2SP signed notes: text that ends in a newline, an empty line, then one line for each signature:
+//   — name base64(key id, signature)
+import { concat, decodeBase64, type Primitives, sameBytes } from "./primitives.ts";
+
+const ED25519 = 0x01;
+
+export interface Key {
+  name: string;
+  id: Uint8Array;
+  type: number;
+  publicKey: Uint8Array;
+}
+
+export interface Note {
+  text: string;
+  signatures: { name: string; id: Uint8Array; signature: Uint8Array }[];
+}
+
+const toHex = (bytes: Uint8Array) => Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
+
+function keyId(primitives: Primitives, name: string, typedKey: Uint8Array): Uint8Array {
+  return primitives.sha256(concat(new TextEncoder().encode(`${name}\n`), typedKey)).subarray(0, 4);
+}
+
+export function formatKey(primitives: Primitives, name: string, publicKey: Uint8Array, type = ED25519): string {
+  const typedKey = concat(Uint8Array.of(type), publicKey);
+  return `${name}+${toHex(keyId(primitives, name, typedKey))}+${primitives.toBase64(typedKey)}`;
+}
+
+export function parseKey(primitives: Primitives, text: string): Key | undefined {
+  const [, name, hex, encoded] = /^([^+\s]+)\+([0-9a-f]{8})\+(\S+)$/.exec(text) ?? [];
+  const typedKey = decodeBase64(primitives, encoded ?? "");
+  if (!name || typedKey?.length !== 33) return undefined;
+  const id = keyId(primitives, name, typedKey);
+  return toHex(id) === hex ? { name, id, type: typedKey[0] as number, publicKey: typedKey.subarray(1) } : undefined;
+}
+
+export const formatNote = (primitives: Primitives, text: string, key: Key, signature: Uint8Array): string =>
+  `${text}\n— ${key.name} ${primitives.toBase64(concat(key.id, signature))}\n`;
+
+export function parseNote(primitives: Primitives, note: string): Note | undefined {
+  const split = note.lastIndexOf("\n\n");
+  if (split < 0 || !note.endsWith("\n")) return undefined;
+  const signatures: Note["signatures"] = [];
+  for (const line of note.slice(split + 2, -1).split("\n")) {
+    const [, name, encoded] = /^— ([^+\s]+) (\S+)$/.exec(line) ?? [];
+    const blob = decodeBase64(primitives, encoded ?? "");
+    if (!name || !blob || blob.length < 5) return undefined;
+    signatures.push({ name, id: blob.subarray(0, 4), signature: blob.subarray(4) });
+  }
+  return { text: note.slice(0, split + 1), signatures };
+}
+
+export async function isSignedBy(primitives: Primitives, note: Note, key: Key): Promise<boolean> {
+  const found = note.signatures.find(({ name, id }) => name === key.name && sameBytes(id, key.id));
+  return key.type === ED25519 && !!found && primitives.verify(key.publicKey, note.text, found.signature);
+}

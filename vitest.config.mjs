@@ -1,0 +1,10 @@
+// test/extended needs more than Node and git. The scripts in .ci/checks run it, with SWORN_EXTENDED set.
+export default {
+  test: {
+    include: ["test/**/*.test.ts"],
+    exclude: process.env.SWORN_EXTENDED ? [] : ["test/extended/**"],
+    testTimeout: 120_000,
+    hookTimeout: 120_000,
+    expect: { poll: { timeout: 30_000 } },
+  },
+};
