@@ -1,0 +1,30 @@
+// Keys that the user saved: one file each, in Sworn's data, which the sandbox cannot read.
+import { mkdirSync, readdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { SwornError } from "../core/index.ts";
+import type { Paths } from "./paths.ts";
+
+const VARIABLE = /^[A-Za-z_]\w*$/;
+const folderOf = (paths: Paths) => join(paths.data, "api-keys");
+
+/** Saves a key under its variable's name, such as `OPENAI_API_KEY`, for this user alone. Returns the file. */
+export function saveKey(paths: Paths, name: string, key: string): string {
+  if (!VARIABLE.test(name)) throw new SwornError("usage", "A key's name is a variable, such as OPENAI_API_KEY.");
+  if (!/^\S+$/.test(key.trim())) {
+    throw new SwornError("usage", `The key for ${name} is empty or holds white space. Paste the key alone.`);
+  }
+  mkdirSync(folderOf(paths), { recursive: true, mode: 0o700 });
+  const file = join(folderOf(paths), name);
+  const draft = `${file}.${process.pid}`;
+  writeFileSync(draft, `${key.trim()}\n`, { mode: 0o600, flush: true });
+  renameSync(draft, file);
+  return file;
+}
+
+export const keyFile = (paths: Paths, name: string): string => join(folderOf(paths), name);
+
+export function savedKeys(paths: Paths): Map<string, string> {
+  if (!statSync(folderOf(paths), { throwIfNoEntry: false })) return new Map();
+  const names = readdirSync(folderOf(paths)).filter((name) => VARIABLE.test(name));
+  return new Map(names.map((name) => [name, new TextDecoder().decode(readFileSync(keyFile(paths, name))).trim()]));
+}
