@@ -1,0 +1,12 @@
+import type { Claim } from "../claim.ts";
+import type { KeyField } from "../trust.ts";
+
+/** This claim's keys in the trust file, as optional `zod/mini` schemas. */
+export const trustKeys = (_key: KeyField) => ({});
+
+export const complete: Claim = () => ({
+  conclude: () => ({
+    status: "absent",
+    cause: "No notary closed this session, so events may have been cut from its end.",
+  }),
+});

@@ -1,0 +1,21 @@
+import type { Claim, Verdict } from "../claim.ts";
+import { requests } from "../requests.ts";
+import { counted, eventList } from "../words.ts";
+import { receipts } from "./receipts.ts";
+
+export const exchanges: Claim = (audit) => {
+  const found = audit.use(requests);
+  const notary = audit.use(receipts);
+  return { conclude: (state) => notary.lift("exchanges", byTheRecord(found), state) };
+};
+
+function byTheRecord({ rebuilt, withheld, foreign }: ReturnType<typeof requests>): Verdict {
+  const total = rebuilt.size + withheld.size + foreign.size;
+  if (!total) return { status: "absent", cause: "No request was sent to a model." };
+  const data = { requests: total, rebuilt: rebuilt.size };
+  const matched = `${rebuilt.size} of ${counted(total, "request")} rebuilt from the record, byte for byte.`;
+  const notes = foreign.size ? [`Made by a plugin's own codec, and not rebuilt: ${eventList([...foreign])}.`] : [];
+  if (!withheld.size) return { status: "self-attested", cause: `${matched} No notary vouches for them.`, notes, data };
+  const [event] = withheld;
+  return { status: "withheld", cause: `${matched} The rest depend on what was left out.`, event, notes, data };
+}

@@ -1,0 +1,78 @@
+// The commitments and checkpoints hold before any claim starts. This adds the keys, the blobs and what is missing.
+import * as z from "zod/mini";
+import { isKind } from "../../core/events.ts";
+import { blobsIn, checkBlob } from "../blobs.ts";
+import { type Audit, type Claim, Refutation } from "../claim.ts";
+import type { KeyField } from "../trust.ts";
+import { counted, eventList } from "../words.ts";
+import { receipts } from "./receipts.ts";
+
+export const trustKeys = (key: KeyField) => ({ keys: z.optional(z.array(key())) });
+
+export const integrity: Claim = (audit) => {
+  const { record, trust } = audit;
+  const notary = audit.use(receipts);
+  return {
+    async conclude({ session }) {
+      const { events, heads } = record;
+      const { erased, withheld, unfinished } = hollows(audit);
+      const lacking = await checkBlobs(audit);
+      if (record.torn.length) {
+        const bytes = counted(record.torn.length, "byte");
+        throw new Refutation(
+          `The record ends in ${bytes} that no checkpoint covers. A crash looks the same: resuming the session sets them aside.`,
+          events.length,
+        );
+      }
+      for (const [at, { key }] of heads.entries()) {
+        if (key === heads[at - 1]?.key || trust.keys?.includes(key) || (await notary.binds(key))) continue;
+        throw new Refutation(`It is signed by a key that is not trusted: ${key}`, heads[at - 1]?.size ?? 0);
+      }
+      const notes = [
+        erased.length && `Erased: ${eventList(erased)}.`,
+        withheld.length && `Withheld: ${eventList(withheld)}.`,
+        unfinished.length && `Recorded as erased, yet still there: ${eventList(unfinished)}.`,
+      ].filter((note) => note !== 0);
+      const data = { erased, withheld, keys: [...new Set(heads.map(({ key }) => key))] };
+      if (session?.imported !== undefined) {
+        const cause = `Its history was imported from ${session.imported}, and is unproven. It is unchanged since then.`;
+        return { status: "self-attested", cause, notes, data };
+      }
+      if (lacking.length) {
+        const cause = `The record holds, but the stored files of ${eventList(lacking)} were not supplied.`;
+        return { status: "withheld", cause, event: lacking[0], notes, data };
+      }
+      const size = `${counted(events.length, "event")} and ${counted(heads.length, "checkpoint")}`;
+      return { status: "verified", cause: `${size} are as a trusted key signed them.`, notes, data };
+    },
+  };
+};
+
+function hollows({ record: { events }, evidence }: Audit) {
+  const named = new Set(events.flatMap((entry) => (isKind(entry, "erase") ? entry.body.events : [])));
+  const gone = events.filter(({ body }) => body === undefined).map(({ seq }) => seq);
+  const withheld = gone.filter((seq) => !named.has(seq));
+  if (evidence.original && withheld.length) {
+    throw new Refutation("Its body was removed, and no erase event records that.", withheld[0]);
+  }
+  const unfinished = [...named].filter((seq) => events[seq]?.body);
+  return { erased: gone.filter((seq) => named.has(seq)), withheld, unfinished };
+}
+
+/** Returns the events whose blobs were not supplied. */
+async function checkBlobs({ record, evidence, primitives }: Audit): Promise<number[]> {
+  const checked = new Map<string, string>();
+  const lacking = new Set<number>();
+  for (const { seq, body } of record.events) {
+    for (const ref of blobsIn(body)) {
+      const id = `${ref.sha256} ${ref.size} ${ref.blob}`;
+      const found = checked.get(id) ?? (await checkBlob(primitives, evidence.blobs, ref));
+      checked.set(id, found);
+      if (found === "altered") throw new Refutation(`Its stored file ${ref.blob} was altered.`, seq);
+      if (found !== "missing") continue;
+      if (evidence.original) throw new Refutation(`Its stored file ${ref.blob} is missing.`, seq);
+      lacking.add(seq);
+    }
+  }
+  return [...lacking];
+}

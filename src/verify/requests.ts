@@ -1,0 +1,48 @@
+// Rebuilds each request from the events before it.
+import { codeOf } from "../core/errors.ts";
+import type { Entry, Event } from "../core/events.ts";
+import { laneOf, type State } from "../core/state.ts";
+import { readBlob } from "../proof/blobs.ts";
+import { Renderer } from "../wire/render.ts";
+import { type Audit, Refutation } from "./claim.ts";
+
+/** An observer that claims share by `audit.use(requests)`. It refutes a request that is not what the record says. */
+export function requests({ primitives, evidence }: Pick<Audit, "primitives" | "evidence">) {
+  const renderers = new Map<string, Renderer>();
+  const hiddenSalt = new Set<string>();
+  /** Requests by `seq`: those that match, those that lack a body, blob or salt, and those of a plugin's own codec. */
+  const found = { rebuilt: new Set<number>(), withheld: new Set<number>(), foreign: new Set<number>() };
+
+  async function rebuild({ seq, lane: name, body }: Event<"request">, state: State): Promise<void> {
+    const lane = laneOf(state, name);
+    if (!lane.route || lane.salt === undefined) throw new Refutation("It is a request with no route or no salt.");
+    const renderer =
+      renderers.get(name) ?? new Renderer({ primitives, readBlob: (ref) => readBlob(primitives, evidence.blobs, ref) });
+    renderers.set(name, renderer);
+    try {
+      const rendered = await renderer.render(lane, { maxOutput: body.maxOutput, aside: body.aside });
+      if (rendered.digest(lane.salt) !== body.digest) {
+        throw new Refutation("The request that was sent is not the one that the events before it give.");
+      }
+      if (rendered.bytes !== body.bytes || rendered.textBytes !== body.textBytes || rendered.images !== body.images) {
+        throw new Refutation("The request's recorded size is not its real size.");
+      }
+      found.rebuilt.add(seq);
+    } catch (error) {
+      if (codeOf(error) !== "not_found") throw error;
+      renderers.delete(name);
+      found.withheld.add(seq);
+    }
+  }
+
+  return {
+    ...found,
+    see(entry: Entry, state: State): Promise<void> | undefined {
+      if (entry.kind === "span") hiddenSalt[entry.body ? "delete" : "add"](entry.lane);
+      if (entry.kind !== "request") return undefined;
+      if (entry.body && !hiddenSalt.has(entry.lane)) return rebuild(entry, state);
+      found.withheld.add(entry.seq);
+      return undefined;
+    },
+  };
+}
