@@ -1,3 +1,4 @@
+import { files } from "../../plugins/files/index.ts";
 import type { Group } from "../group.ts";
 
-export const filesGroup: Group = () => [];
+export const filesGroup: Group = () => [files()];
