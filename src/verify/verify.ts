@@ -14,6 +14,7 @@ import type { Evidence } from "./evidence.ts";
 import { judge } from "./pass.ts";
 import { misshapen } from "./shapes.ts";
 import type { Trust } from "./trust.ts";
+import { sentence } from "./words.ts";
 
 export interface Report {
   /** No claim failed. That is not to say that any was verified: see `unmet`. */
@@ -30,7 +31,7 @@ export async function verify(evidence: Evidence, trust: Trust, primitives: Primi
   const record = await checkRecord(primitives, evidence.record);
   const fault = record.fault ?? unreadable(record);
   const claims = fault
-    ? unjudged(fault)
+    ? integrityOnly({ status: "failed", event: fault.event, cause: sentence(fault.cause) }).claims
     : await judge(
         { evidence, trust, primitives, record },
         { integrity, witnessed, exchanges, complete, budget, edits, flows, freshness },
@@ -60,8 +61,9 @@ function unreadable({ events }: CheckedRecord): Fault | undefined {
   return undefined;
 }
 
-function unjudged({ event, cause }: Fault): Report["claims"] {
-  const skipped: Verdict = { status: "absent", cause: "Not checked, because the record is not sound." };
+/** A report in which only integrity was judged. */
+export function integrityOnly(integrity: Verdict, why = "Not checked, because the evidence is not sound."): Report {
+  const skipped: Verdict = { status: "absent", cause: why };
   const claims = Object.fromEntries(CLAIMS.map((name) => [name, skipped])) as Report["claims"];
-  return { ...claims, integrity: { status: "failed", event, cause: `${cause[0]?.toUpperCase()}${cause.slice(1)}.` } };
+  return { ok: integrity.status !== "failed", size: 0, claims: { ...claims, integrity } };
 }

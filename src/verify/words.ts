@@ -8,3 +8,5 @@ export function eventList(events: readonly number[]): string {
   const more = events.length > MAX_LISTED ? ` and ${events.length - MAX_LISTED} more` : "";
   return `${events.length === 1 ? "event" : "events"} ${events.slice(0, MAX_LISTED).join(", ")}${more}`;
 }
+
+export const sentence = (clause: string): string => `${clause.charAt(0).toUpperCase()}${clause.slice(1)}.`;

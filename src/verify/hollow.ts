@@ -1,0 +1,92 @@
+// Takes bodies out of a record. The headers are the leaves, so every checkpoint and proof still holds.
+import { type Entry, isKind } from "../core/events.ts";
+import { apply, emptyState } from "../core/state.ts";
+import { type EventLine, formatEventLine, linesOf, parseEventLine } from "../proof/lines.ts";
+import type { Audit } from "./claim.ts";
+import { requests } from "./requests.ts";
+
+/** These hold nothing that a user or a model wrote, and without them the rest could not be read. */
+const STRUCTURE = "session mounted key erase budget branch route span withdraw admit unmask".split(" ");
+
+export const holdsContent = (entry: Entry): boolean =>
+  entry.body !== undefined &&
+  !STRUCTURE.includes(entry.kind) &&
+  (entry.kind !== "request" || entry.body.aside !== undefined);
+
+/** The event lines of a sound record, with the range of bytes that each fills. */
+export function* eventLines(record: Uint8Array): Generator<{ line: EventLine; start: number; end: number }> {
+  let start = 0;
+  for (const { text = "", end } of linesOf(record)) {
+    const line = parseEventLine(text);
+    if (line) yield { line, start, end };
+    start = end;
+  }
+}
+
+export function hollowOut(record: Uint8Array, events: ReadonlySet<number>): Uint8Array {
+  const result = new Uint8Array(record.length);
+  let [seq, read, written] = [0, 0, 0];
+  const write = (bytes: Uint8Array) => {
+    result.set(bytes, written);
+    written += bytes.length;
+  };
+  for (const { line, start, end } of eventLines(record)) {
+    if (!events.has(seq++)) continue;
+    write(record.subarray(read, start));
+    write(new TextEncoder().encode(formatEventLine({ header: line.header })));
+    read = end;
+  }
+  write(record.subarray(read));
+  return result.subarray(0, written);
+}
+
+export interface Removal {
+  /** The chosen events and all that must go with them, in order. */
+  events: number[];
+  /** Later events that stay, and whose writers had seen what is removed. */
+  mayQuote: number[];
+}
+
+/** Works out what must go with the chosen bodies, so that nothing that is left gives them away. */
+export async function planRemoval(
+  entries: readonly Entry[],
+  chosen: ReadonlySet<number>,
+  services: Pick<Audit, "primitives" | "evidence">,
+): Promise<Removal> {
+  if (!chosen.size) return { events: [], mayQuote: [] };
+  const gone = new Set([...chosen, ...entries.filter((entry) => isCopy(entry, chosen)).map(({ seq }) => seq)]);
+  const first = entries.findIndex(({ seq }) => gone.has(seq));
+  const mayQuote: number[] = [];
+  const state = emptyState();
+  const rebuilder = requests(services);
+  const spans = new Map<string, number>();
+  const exposed = new Set<string>();
+  for (const whole of entries) {
+    const entry = gone.has(whole.seq) ? { ...whole, body: undefined } : whole;
+    if (entry.kind === "span") spans.set(entry.lane, entry.seq);
+    // A request held a body if it no longer rebuilds without it. With the salt, its digest would confirm a guess.
+    const span = spans.get(entry.lane);
+    const spent = entry.kind === "request" && span !== undefined && gone.has(span);
+    if (!spent) await rebuilder.see(entry, state)?.catch(() => {});
+    if (isKind(entry, "request") && !rebuilder.rebuilt.has(entry.seq) && entry.seq > first) {
+      if (span !== undefined && entries[span]?.body) gone.add(span);
+      exposed.add(entry.lane);
+    }
+    if (entry.body && QUOTERS.includes(entry.kind) && exposed.has(entry.lane)) mayQuote.push(entry.seq);
+    apply(state, entry);
+  }
+  return { events: [...gone].sort((a, b) => a - b), mayQuote };
+}
+
+const QUOTERS = ["reply", "mask"];
+
+/** Set-aside torn bytes may hold any part of anything. Intents, approvals and masks repeat a reply's arguments. */
+function isCopy(entry: Entry, chosen: ReadonlySet<number>): boolean {
+  const ofChosen = (call: string | undefined) => /^\d+\.\d+$/.test(call ?? "") && chosen.has(Number.parseInt(call ?? "", 10));
+  if (isKind(entry, "recovery")) return entry.body.torn !== undefined;
+  if (isKind(entry, "call")) return entry.body.args !== undefined && ofChosen(entry.body.call);
+  if (isKind(entry, "question")) return ofChosen(entry.body.call);
+  if (!isKind(entry, "mask")) return false;
+  const { args, texts } = entry.body;
+  return !!(args?.some(({ call }) => ofChosen(call)) || texts?.some(({ seq }) => chosen.has(seq)));
+}
