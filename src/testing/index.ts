@@ -1,1 +1,2 @@
-export {};
+export * from "./model.ts";
+export { framesFor, type Protocol, type ScriptedAnswer } from "./streams.ts";

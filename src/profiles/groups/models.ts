@@ -1,3 +1,4 @@
+import { models } from "../../plugins/models/index.ts";
 import type { Group } from "../group.ts";
 
-export const modelsGroup: Group = () => [];
+export const modelsGroup: Group = () => [models()];
