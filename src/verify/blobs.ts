@@ -23,6 +23,8 @@ export function blobsIn(body: unknown): BlobRef[] {
   return refs;
 }
 
+export const blobNames = (body: unknown): string[] => blobsIn(body).map(({ blob }) => blob);
+
 /** Hashes as it streams, since spilled output can be very large. */
 export async function checkBlob(
   primitives: Primitives,

@@ -4,12 +4,17 @@ import { counted } from "./words.ts";
 
 /** A verdict may quote a hostile record, which must not move the cursor, reorder text or start a line of its own. */
 export const asText = (text: string): string =>
-  text.replace(/[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  text.replace(
+    /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu,
+    (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
 
 /** The report in plain words. `basis` says whose keys were trusted. */
 export function describe(report: Report, required: readonly ClaimName[] = [], basis?: string): string {
   const { session, size, root, claims } = report;
-  const lines = [session && `Session ${session}: ${counted(size, "event")}, root ${root}`, basis, ""].filter((line) => line !== undefined);
+  const lines = [session && `Session ${session}: ${counted(size, "event")}, root ${root}`, basis, ""].filter(
+    (line) => line !== undefined,
+  );
   for (const name of CLAIMS) {
     const { status, cause, event, notes = [] } = claims[name];
     const place = status === "failed" && event !== undefined ? `At event ${event}: ` : "";

@@ -5,7 +5,7 @@ import { commitTo, formatEventLine, parseEventLine } from "../proof/lines.ts";
 import { isSignedBy, parseCheckpoint, parseKey, parseNote } from "../proof/note.ts";
 import { decodeBase64, type Primitives } from "../proof/primitives.ts";
 import { checkInclusion, hashesOf, proveInclusion } from "../proof/proofs.ts";
-import { type CheckedRecord } from "../proof/record.ts";
+import type { CheckedRecord } from "../proof/record.ts";
 import { leafHash } from "../proof/tree.ts";
 import { Refutation, type Verdict } from "./claim.ts";
 import { eventLines } from "./hollow.ts";

@@ -35,7 +35,8 @@ export async function verifyFile(
       : { blobs: blobsFrom(), attachments: new Map(), ...beside, record: bytes };
     return await verify(evidence, trust, primitives);
   } catch (error) {
-    if (error instanceof Refutation) return integrityOnly({ status: "failed", cause: error.message, event: error.event });
+    if (error instanceof Refutation)
+      return integrityOnly({ status: "failed", cause: error.message, event: error.event });
     if (error instanceof SwornError) return integrityOnly({ status: "failed", cause: error.message });
     throw error;
   }

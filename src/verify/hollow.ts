@@ -2,11 +2,13 @@
 import { type Entry, isKind } from "../core/events.ts";
 import { apply, emptyState } from "../core/state.ts";
 import { type EventLine, formatEventLine, linesOf, parseEventLine } from "../proof/lines.ts";
-import type { Audit } from "./claim.ts";
-import { requests } from "./requests.ts";
+import { blobNames } from "./blobs.ts";
+import { requests, type Sources } from "./requests.ts";
 
 /** These hold nothing that a user or a model wrote, and without them the rest could not be read. */
 const STRUCTURE = "session mounted key erase budget branch route span withdraw admit unmask".split(" ");
+
+const QUOTERS = ["reply", "mask"];
 
 export const holdsContent = (entry: Entry): boolean =>
   entry.body !== undefined &&
@@ -51,14 +53,18 @@ export interface Removal {
 export async function planRemoval(
   entries: readonly Entry[],
   chosen: ReadonlySet<number>,
-  services: Pick<Audit, "primitives" | "evidence">,
+  sources: Sources,
 ): Promise<Removal> {
   if (!chosen.size) return { events: [], mayQuote: [] };
-  const gone = new Set([...chosen, ...entries.filter((entry) => isCopy(entry, chosen)).map(({ seq }) => seq)]);
+  const blobs = new Set(entries.flatMap(({ seq, body }) => (chosen.has(seq) ? blobNames(body) : [])));
+  const copies = entries.filter(
+    (entry) => isCopy(entry, chosen) || blobNames(entry.body).some((name) => blobs.has(name)),
+  );
+  const gone = new Set([...chosen, ...copies.map(({ seq }) => seq)]);
   const first = entries.findIndex(({ seq }) => gone.has(seq));
   const mayQuote: number[] = [];
   const state = emptyState();
-  const rebuilder = requests(services);
+  const rebuilder = requests(sources);
   const spans = new Map<string, number>();
   const exposed = new Set<string>();
   for (const whole of entries) {
@@ -66,11 +72,13 @@ export async function planRemoval(
     if (entry.kind === "span") spans.set(entry.lane, entry.seq);
     // A request held a body if it no longer rebuilds without it. With the salt, its digest would confirm a guess.
     const span = spans.get(entry.lane);
-    const spent = entry.kind === "request" && span !== undefined && gone.has(span);
-    if (!spent) await rebuilder.see(entry, state)?.catch(() => {});
-    if (isKind(entry, "request") && !rebuilder.rebuilt.has(entry.seq) && entry.seq > first) {
-      if (span !== undefined && entries[span]?.body) gone.add(span);
-      exposed.add(entry.lane);
+    if (isKind(entry, "request") && entry.seq > first && span !== undefined && !gone.has(span)) {
+      const salted = entries[span]?.body !== undefined;
+      if (salted) await rebuilder.see(entry, state)?.catch(() => {});
+      if (!rebuilder.rebuilt.has(entry.seq)) {
+        if (salted) gone.add(span);
+        exposed.add(entry.lane);
+      }
     }
     if (entry.body && QUOTERS.includes(entry.kind) && exposed.has(entry.lane)) mayQuote.push(entry.seq);
     apply(state, entry);
@@ -78,11 +86,10 @@ export async function planRemoval(
   return { events: [...gone].sort((a, b) => a - b), mayQuote };
 }
 
-const QUOTERS = ["reply", "mask"];
-
 /** Set-aside torn bytes may hold any part of anything. Intents, approvals and masks repeat a reply's arguments. */
 function isCopy(entry: Entry, chosen: ReadonlySet<number>): boolean {
-  const ofChosen = (call: string | undefined) => /^\d+\.\d+$/.test(call ?? "") && chosen.has(Number.parseInt(call ?? "", 10));
+  const ofChosen = (call: string | undefined) =>
+    /^\d+\.\d+$/.test(call ?? "") && chosen.has(Number.parseInt(call ?? "", 10));
   if (isKind(entry, "recovery")) return entry.body.torn !== undefined;
   if (isKind(entry, "call")) return entry.body.args !== undefined && ofChosen(entry.body.call);
   if (isKind(entry, "question")) return ofChosen(entry.body.call);

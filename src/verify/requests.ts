@@ -1,13 +1,20 @@
 // Rebuilds each request from the events before it.
 import { codeOf } from "../core/errors.ts";
 import type { Entry, Event } from "../core/events.ts";
+import type { BlobReader } from "../core/seams.ts";
 import { laneOf, type State } from "../core/state.ts";
 import { readBlob } from "../proof/blobs.ts";
+import type { Primitives } from "../proof/primitives.ts";
 import { Renderer } from "../wire/render.ts";
-import { type Audit, Refutation } from "./claim.ts";
+import { Refutation } from "./claim.ts";
+
+export interface Sources {
+  primitives: Primitives;
+  evidence: { blobs: BlobReader };
+}
 
 /** An observer that claims share by `audit.use(requests)`. It refutes a request that is not what the record says. */
-export function requests({ primitives, evidence }: Pick<Audit, "primitives" | "evidence">) {
+export function requests({ primitives, evidence }: Sources) {
   const renderers = new Map<string, Renderer>();
   const hiddenSalt = new Set<string>();
   /** Requests by `seq`: those that match, those that lack a body, blob or salt, and those of a plugin's own codec. */
@@ -29,9 +36,9 @@ export function requests({ primitives, evidence }: Pick<Audit, "primitives" | "e
       }
       found.rebuilt.add(seq);
     } catch (error) {
-      if (codeOf(error) !== "not_found") throw error;
-      renderers.delete(name);
-      found.withheld.add(seq);
+      if (codeOf(error) === "not_found") found.withheld.add(seq);
+      else if (codeOf(error) === "settings") found.foreign.add(seq);
+      else throw error;
     }
   }
 

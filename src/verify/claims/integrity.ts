@@ -1,8 +1,11 @@
-// The commitments and checkpoints hold before any claim starts. This adds the keys, the blobs and what is missing.
+// The commitments and checkpoints hold before any claim starts. This adds keys, blobs, order and what is missing.
 import * as z from "zod/mini";
-import { isKind } from "../../core/events.ts";
+import { messageOf } from "../../core/errors.ts";
+import { type Entry, isKind } from "../../core/events.ts";
 import { blobsIn, checkBlob } from "../blobs.ts";
 import { type Audit, type Claim, Refutation } from "../claim.ts";
+import { checkAncestry } from "../links.ts";
+import { order } from "../order.ts";
 import type { KeyField } from "../trust.ts";
 import { counted, eventList } from "../words.ts";
 import { receipts } from "./receipts.ts";
@@ -12,11 +15,18 @@ export const trustKeys = (key: KeyField) => ({ keys: z.optional(z.array(key())) 
 export const integrity: Claim = (audit) => {
   const { record, trust } = audit;
   const notary = audit.use(receipts);
+  audit.use(order);
   return {
     async conclude({ session }) {
       const { events, heads } = record;
       const { erased, withheld, unfinished } = hollows(audit);
-      const lacking = await checkBlobs(audit);
+      const lacking = await checkBlobs(audit, events, audit.evidence.original);
+      const ancestry = await checkAncestry(audit);
+      for (const parent of ancestry.parents) {
+        await checkBlobs(audit, parent.record.events).catch((error) => {
+          throw new Refutation(`In session ${parent.session}, which it was forked from: ${messageOf(error)}`, 0);
+        });
+      }
       if (record.torn.length) {
         const bytes = counted(record.torn.length, "byte");
         throw new Refutation(
@@ -32,7 +42,10 @@ export const integrity: Claim = (audit) => {
         erased.length && `Erased: ${eventList(erased)}.`,
         withheld.length && `Withheld: ${eventList(withheld)}.`,
         unfinished.length && `Recorded as erased, yet still there: ${eventList(unfinished)}.`,
-      ].filter((note) => note !== 0);
+        ancestry.parents[0] &&
+          `Forked from session ${ancestry.parents[0].session}, whose record has the root that it names.`,
+        ancestry.lacking && `It descends from session ${ancestry.lacking}, whose record was not supplied.`,
+      ].filter((note) => typeof note === "string");
       const data = { erased, withheld, keys: [...new Set(heads.map(({ key }) => key))] };
       if (session?.imported !== undefined) {
         const cause = `Its history was imported from ${session.imported}, and is unproven. It is unchanged since then.`;
@@ -60,17 +73,17 @@ function hollows({ record: { events }, evidence }: Audit) {
 }
 
 /** Returns the events whose blobs were not supplied. */
-async function checkBlobs({ record, evidence, primitives }: Audit): Promise<number[]> {
+async function checkBlobs({ evidence, primitives }: Audit, events: Entry[], needed = false): Promise<number[]> {
   const checked = new Map<string, string>();
   const lacking = new Set<number>();
-  for (const { seq, body } of record.events) {
+  for (const { seq, body } of events) {
     for (const ref of blobsIn(body)) {
       const id = `${ref.sha256} ${ref.size} ${ref.blob}`;
       const found = checked.get(id) ?? (await checkBlob(primitives, evidence.blobs, ref));
       checked.set(id, found);
       if (found === "altered") throw new Refutation(`Its stored file ${ref.blob} was altered.`, seq);
       if (found !== "missing") continue;
-      if (evidence.original) throw new Refutation(`Its stored file ${ref.blob} is missing.`, seq);
+      if (needed) throw new Refutation(`Its stored file ${ref.blob} is missing.`, seq);
       lacking.add(seq);
     }
   }

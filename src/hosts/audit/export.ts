@@ -1,0 +1,106 @@
+import { SwornError } from "../../core/errors.ts";
+import type { BlobRef } from "../../core/events.ts";
+import { primitives } from "../../plugin/primitives.ts";
+import { holdsSecret } from "../../plugin/secrets.ts";
+import { readBlob } from "../../proof/blobs.ts";
+import { blobsIn } from "../../verify/blobs.ts";
+import { writeBundle } from "../../verify/bundle.ts";
+import { linkedSession } from "../../verify/evidence.ts";
+import { hollowOut } from "../../verify/hollow.ts";
+import { parentOf } from "../../verify/links.ts";
+import { counted, eventList } from "../../verify/words.ts";
+import { gatherAttachments } from "./attachments.ts";
+import { choose, labelled, planFamily } from "./choose.ts";
+import { ancestors, type Machine, readSound, type Sound } from "./stored.ts";
+
+/** A blob is scanned in windows, which overlap by more than the longest secret. */
+const WINDOW = 8 * 2 ** 20;
+const OVERLAP = 32 * 2 ** 10;
+
+export interface ExportOptions {
+  /** Events' numbers, ranges and labels. */
+  withhold: string[];
+  /** The secret values that this machine knows. Undefined keeps secrets in the bundle. */
+  secrets: readonly string[] | undefined;
+}
+
+/** The bundle in pieces, and sentences for the user on what was left out. */
+export async function exportSession(machine: Machine, id: string, { withhold, secrets }: ExportOptions) {
+  const session = await readSound(machine.store, id);
+  const own = choose(session.events, withhold);
+  const family = await withAncestors(machine, session);
+  const notes: string[] = [];
+  const plans = await planFamily(family, async (member) => {
+    const secret = secrets ? await withSecrets(member, secrets) : [];
+    if (secret.length)
+      notes.push(`${place(member)}A secret is in ${eventList(secret)}. --keep-secrets would export it.`);
+    return [...secret, ...(member === session ? own : labelled(member.events, withhold))];
+  });
+
+  function place(member: Sound): string {
+    return member === session ? "" : `In session ${member.id}, which it descends from: `;
+  }
+
+  const blobs = new Map<string, Uint8Array>();
+  const attachments = await gatherAttachments({ ...machine, session: id, events: session.events });
+  let record = session.bytes;
+  for (const [member, { events, mayQuote }] of plans) {
+    const gone = new Set(events);
+    const bytes = hollowOut(member.bytes.subarray(0, member.heads.at(-1)?.end ?? 0), gone);
+    if (member === session) record = bytes;
+    else attachments.set(linkedSession(member.id), bytes);
+    for (const ref of member.events.flatMap(({ seq, body }) => (gone.has(seq) ? [] : blobsIn(body)))) {
+      if (!blobs.has(ref.blob)) blobs.set(ref.blob, await readBlob(primitives, member.blobs, ref));
+    }
+    if (events.length) notes.push(`${place(member)}Withheld, with copies and request salts: ${eventList(events)}.`);
+    if (mayQuote.length)
+      notes.push(`${place(member)}Still there, and may quote what was withheld: ${eventList(mayQuote)}.`);
+  }
+  const torn = session.bytes.length - (session.heads.at(-1)?.end ?? 0);
+  if (torn)
+    notes.push(`Left out: ${counted(torn, "byte")} after the last checkpoint, from a crash or a write in progress.`);
+  return { bundle: writeBundle(primitives, { record, blobs, attachments }), events: session.events.length, notes };
+}
+
+/** Each parent is cut at the checkpoint that its fork names, so its later work stays private. */
+async function withAncestors({ store }: Machine, session: Sound): Promise<Sound[]> {
+  const family = [session];
+  let link = parentOf(session);
+  for (const id of (await ancestors(store, session.bytes)).keys()) {
+    const parent = await readSound(store, id);
+    const size = link?.size ?? 0;
+    family.push({
+      ...parent,
+      events: parent.events.slice(0, size),
+      heads: parent.heads.filter((head) => head.size <= size),
+    });
+    link = parentOf(parent);
+  }
+  return family;
+}
+
+/** An event goes with its blob, since its body has the blob's unsalted digest. */
+async function withSecrets({ id, events, blobs }: Sound, known: readonly string[]): Promise<number[]> {
+  const scanned = new Map<string, boolean>();
+  async function scan(ref: BlobRef): Promise<boolean> {
+    const bytes = await readBlob(primitives, blobs, ref);
+    for (let at = 0; at < bytes.length; at += WINDOW) {
+      if (await holdsSecret(new TextDecoder().decode(bytes.subarray(at, at + WINDOW + OVERLAP)), known)) return true;
+    }
+    return false;
+  }
+  const found: number[] = [];
+  for (const { seq, kind, body } of events) {
+    let secret = await holdsSecret(body, known);
+    for (const ref of blobsIn(body)) {
+      if (!scanned.has(ref.blob)) scanned.set(ref.blob, await scan(ref));
+      secret ||= scanned.get(ref.blob) === true;
+    }
+    if (secret && (kind === "session" || kind === "erase")) {
+      const message = `Event ${seq} (${kind}) of session ${id} holds a secret, and cannot be withheld.`;
+      throw new SwornError("denied", `${message} To export it all the same, pass --keep-secrets.`);
+    }
+    if (secret) found.push(seq);
+  }
+  return found;
+}

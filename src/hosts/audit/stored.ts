@@ -1,0 +1,66 @@
+// Sessions as a store holds them.
+import { codeOf, SwornError } from "../../core/errors.ts";
+import type { Store, StoredSession } from "../../core/seams.ts";
+import { primitives } from "../../plugin/primitives.ts";
+import { linesOf } from "../../proof/lines.ts";
+import { type CheckedRecord, checkRecord, readEvents } from "../../proof/record.ts";
+import { type Evidence, linkedSession } from "../../verify/evidence.ts";
+import { type Gathering, gatherAttachments } from "./attachments.ts";
+
+export type Machine = { store: Store } & Pick<Gathering, "paths" | "env">;
+
+export interface Sound extends StoredSession, Pick<CheckedRecord, "events" | "heads"> {
+  id: string;
+}
+
+/** Refuses a record that was tampered with. Torn bytes at its end stay in `bytes`. */
+export async function readSound(store: Store, id: string): Promise<Sound> {
+  const stored = await store.read(id);
+  const { events, heads, fault } = await checkRecord(primitives, stored.bytes);
+  if (!fault) return { ...stored, id, events, heads };
+  throw new SwornError("tampered", `Session ${id} is not sound at event ${fault.event}: ${fault.cause}.`);
+}
+
+/** The session that a record says it was forked from. Only its first line is read, and nothing is checked. */
+export function forkedFrom(bytes: Uint8Array): string | undefined {
+  const [first] = linesOf(bytes);
+  try {
+    const id = JSON.parse(first?.text ?? "").body.parent.session;
+    return typeof id === "string" ? id : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** The sessions that a record descends from and that are still stored, the nearest first. */
+export async function ancestors(store: Store, bytes: Uint8Array): Promise<Map<string, StoredSession>> {
+  const found = new Map<string, StoredSession>();
+  for (let id = forkedFrom(bytes); id && !found.has(id); ) {
+    try {
+      const parent = await store.read(id);
+      found.set(id, parent);
+      id = forkedFrom(parent.bytes);
+    } catch (error) {
+      if (codeOf(error) === "not_found") break;
+      throw error;
+    }
+  }
+  return found;
+}
+
+export async function storedEvidence(machine: Machine, id: string): Promise<Evidence> {
+  const { bytes, blobs } = await machine.store.read(id);
+  const attachments = await gatherAttachments({ ...machine, session: id, events: eventsOf(bytes) });
+  for (const [parent, stored] of await ancestors(machine.store, bytes))
+    attachments.set(linkedSession(parent), stored.bytes);
+  return { record: bytes, blobs, attachments, original: true };
+}
+
+/** None if the record is damaged, which the verifier will say. */
+function eventsOf(bytes: Uint8Array) {
+  try {
+    return readEvents(bytes);
+  } catch {
+    return [];
+  }
+}
