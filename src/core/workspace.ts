@@ -33,7 +33,8 @@ export interface ExecOptions {
   onOutput(chunk: Uint8Array): void | Promise<void>;
 }
 
-export type Exit = { ended: "exit"; code: number } | { ended: "timeout" | "cancelled" };
+/** `strays` says that the command left processes behind, which were then killed. */
+export type Exit = { ended: "exit"; code: number; strays?: true } | { ended: "timeout" | "cancelled" };
 
 /** A program that outlives a call. It ends, with its children, at `kill` or when the workspace closes. */
 export interface Process {

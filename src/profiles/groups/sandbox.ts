@@ -1,3 +1,5 @@
+import { shell } from "../../plugins/shell/index.ts";
+import { workspace } from "../../plugins/workspace/index.ts";
 import type { Group } from "../group.ts";
 
-export const sandboxGroup: Group = () => [];
+export const sandboxGroup: Group = () => [workspace(), shell()];

@@ -1,0 +1,95 @@
+// Picks out of a long output the lines that look like failures, in one pass and bounded memory.
+
+/** A cheap first look, which runs over every byte. */
+const HINT =
+  /rror|RROR|ail[eu]|FAIL|anic|xception|atal|ATAL|not ok|ERR!|aceback|ssert|ault|ndefined ref|\*\*\* |\nE {3}|\xe2\x9c[\x95-\x98]|\xe2\x97\x8f |\xc3\x97 /g;
+
+const FAILURE = new RegExp(
+  [
+    /\b\w*(Error|Exception|Failure)(:| \[|$)|\b(error|fatal)( ?\[?[A-Z]+\d+\]?)?:|\berror {2}|^npm (ERR!|error)/,
+    /\b(ERROR|FAIL|FAILED|FAILURES?|FATAL)\b|^\s*not ok\b|^E {3}|^\s*[✕✖✗✘×●] |\b[1-9]\d* (failed|failures?|errors?)\b/,
+    /\bpanic(ked at|:)|^Traceback |^Exception in |[Aa]ssertion.* failed|Segmentation fault|undefined reference|: \*\*\* |^\s*Failed /,
+  ]
+    .map(({ source }) => source)
+    .join("|"),
+);
+const SUSPECT = /\b(error|failed|failure|exception|fatal)\b/i;
+const PASSING = /^\s*(ok\b|[✓✔√]|PASS\b|--- PASS)|\bPASSED\b|\.\.\. ok$/;
+
+const MAX_LINE = 300;
+/** Of each rank, this many of the first and of the last are kept. */
+const KEPT = 20;
+const FOLLOWING = 2;
+
+export interface Finding {
+  /** Of the line's first byte. */
+  offset: number;
+  text: string;
+  /** The lines after it, which often hold the values or the place. */
+  after: string;
+}
+
+export class FailureScanner {
+  private readonly ranks: [Map<string, Finding>, Map<string, Finding>] = [new Map(), new Map()];
+  private rest = "\n";
+  private offset = -1;
+
+  constructor(private readonly clean: (text: string) => string) {}
+
+  add(chunk: Buffer): void {
+    // Latin-1 is the cheapest decoding, and keeps offsets in bytes.
+    const text = this.rest + chunk.toString("latin1");
+    const lastBreak = text.lastIndexOf("\n");
+    const end = text.length - lastBreak > 4096 ? text.length - MAX_LINE : Math.max(lastBreak, 0);
+    HINT.lastIndex = 0;
+    while (HINT.test(text) && HINT.lastIndex <= end) {
+      const hit = HINT.lastIndex - 1;
+      const from = Math.max(0, hit - MAX_LINE / 2);
+      const start = from + text.slice(from, hit).lastIndexOf("\n") + 1;
+      const [line = "", ...after] = text.slice(start, start + MAX_LINE * 2).split("\n", 1 + FOLLOWING);
+      HINT.lastIndex = Math.max(hit + 1, start + Math.min(line.length, MAX_LINE));
+      this.judge(this.offset + start, line.slice(0, MAX_LINE), after);
+    }
+    this.rest = text.slice(end);
+    this.offset += end;
+  }
+
+  /** The best that lie between two offsets and fit in `room` characters, in order. */
+  best(from: number, to: number, room: number): string[] {
+    const chosen = new Map<Finding, string>();
+    let left = room;
+    const take = (finding: Finding, text: string) => {
+      const cost = text.length + 1 - (chosen.get(finding)?.length ?? 0);
+      if (cost > left) return;
+      chosen.set(finding, text);
+      left -= cost;
+    };
+    const [sure = [], suspect = []] = this.ranks.map((rank) =>
+      [...rank.values()].filter(({ offset }) => offset >= from - MAX_LINE && offset < to),
+    );
+    for (const finding of sure) take(finding, finding.text);
+    for (const finding of sure) {
+      const lines = this.decode(finding.after).split("\n");
+      const fresh = lines.filter((line) => line.trim() && !FAILURE.test(line) && !PASSING.test(line));
+      take(finding, [finding.text, ...fresh].join("\n"));
+    }
+    for (const finding of suspect) take(finding, finding.text);
+    return [...chosen].sort(([a], [b]) => a.offset - b.offset).map(([, text]) => text);
+  }
+
+  private decode(latin1: string): string {
+    return /[^ -~\n]/.test(latin1) ? this.clean(Buffer.from(latin1, "latin1").toString()) : latin1;
+  }
+
+  private judge(offset: number, raw: string, after: string[]): void {
+    if (PASSING.test(raw)) return;
+    const text = this.decode(raw);
+    const rank = FAILURE.test(text) ? this.ranks[0] : SUSPECT.test(text) ? this.ranks[1] : undefined;
+    if (!rank || PASSING.test(text)) return;
+    // Lines that differ only in their numbers count once, so that a repeated one cannot crowd out the rest.
+    const shape = text.replace(/\d+/g, "");
+    if (rank.has(shape)) return;
+    if (rank.size === 2 * KEPT) rank.delete([...rank.keys()][KEPT] as string);
+    rank.set(shape, { offset, text, after: after.join("\n") });
+  }
+}

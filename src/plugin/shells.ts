@@ -1,0 +1,139 @@
+// Runs command lines through long-lived shells, over nothing but a pipe each way. How and where a shell is launched
+// is the caller's business. A shell runs one command at a time, each in a fresh fork, which costs far less than a start.
+import { randomUUID } from "node:crypto";
+import { type ExecOptions, type Exit, type Process, SwornError } from "../core/index.ts";
+
+export const shellQuote = (word: string): string => `'${word.replaceAll("'", "'\\''")}'`;
+
+/**
+ * The script for `bash -c`. It reads `mark NUL command NUL`, and answers with the output and `NUL mark status NUL`.
+ * It is one line so that bash numbers a command's lines from 1. Only as the first process of a PID namespace does it
+ * signal `-1`, which there means that namespace and no more; anywhere else it signals the command's process group.
+ */
+export const DRIVER = [
+  "set -m",
+  `_end() { kill -STOP -- "$_all"; kill -KILL -- "$_all"; }`,
+  `trap '[ -z "$_all" ] || _end; exit 143' TERM HUP`,
+  "exec 2>/dev/null",
+  `while IFS= read -rd '' _mark && IFS= read -rd '' _line; do (set +m; unset _mark _all; unset -f _end`,
+  // In a fork, $$ would still name this shell.
+  `case $_line in *'$$'*) exec "$BASH" -c "$_line" bash;; esac`,
+  `eval "$_line") </dev/null 2>&1 & if [ $$ = 1 ]; then _all=-1; else _all=-$!; fi`,
+  "wait $!",
+  "_status=$?",
+  // What is still running gets a moment to finish its output.
+  `for _try in 1 2 3 4 5 6 7 8 9 0; do kill -0 -- "$_all" || break`,
+  `if [ $_try = 0 ]; then _end; _status+=+; else sleep 0.0$_try; fi; done`,
+  "_all=",
+  `printf '\\0%s%s\\0' "$_mark" "$_status"; done`,
+].join("; ");
+
+const MAX_IDLE = 4;
+
+class Shell {
+  alive = true;
+  private readonly output: AsyncIterator<Uint8Array>;
+
+  constructor(readonly process: Process) {
+    this.output = process.stdout[Symbol.asyncIterator]();
+    void process.exited.then(() => {
+      this.alive = false;
+    });
+  }
+
+  /** Undefined if the shell ended first. */
+  async run(command: string, onOutput: ExecOptions["onOutput"]): Promise<Exit | undefined> {
+    const id = randomUUID();
+    const mark = Buffer.from(`\0${id}`);
+    this.process.write(`${id}\0${command}\0`).catch(() => {}); // The end of its output tells of a dead shell.
+    let held: Buffer = Buffer.alloc(0);
+    for (let next = await this.output.next(); !next.done; next = await this.output.next()) {
+      const { buffer, byteOffset, length } = next.value;
+      const data = held.length ? Buffer.concat([held, next.value]) : Buffer.from(buffer, byteOffset, length);
+      const at = markAt(data, mark);
+      held = data.subarray(at);
+      if (at) await onOutput(data.subarray(0, at));
+      const end = held.indexOf(0, mark.length);
+      if (end < 0) continue;
+      const status = held.toString("latin1", mark.length, end);
+      return { ended: "exit", code: Number.parseInt(status, 10), ...(status.endsWith("+") && { strays: true }) };
+    }
+    return undefined;
+  }
+}
+
+/** Where the mark starts, or may start if more follows. Else the length. */
+function markAt(data: Buffer, mark: Buffer): number {
+  const whole = data.indexOf(mark);
+  if (whole >= 0) return whole;
+  const last = data.lastIndexOf(0);
+  return last >= 0 && data.subarray(last).equals(mark.subarray(0, data.length - last)) ? last : data.length;
+}
+
+export class Shells {
+  private readonly idle: Promise<Shell>[] = [];
+  private retired = false;
+
+  /** `launch` starts `bash -c DRIVER`, with a real pipe as its output so that `/dev/stdout` can be opened. */
+  constructor(private readonly launch: () => Promise<Process>) {}
+
+  /** Resolves once a shell is waiting. A failure to launch is a `sandbox` error, never a command's exit status. */
+  async warm(): Promise<void> {
+    if (this.idle.length) return;
+    const starting = this.start();
+    this.idle.push(starting);
+    await starting;
+  }
+
+  async exec(command: string, { signal, timeoutMs, onOutput }: ExecOptions): Promise<Exit> {
+    if (command.includes("\0"))
+      throw new SwornError("invalid", "The command holds a NUL character, which bash cannot take. Write it as \\0.");
+    const shell = await this.take();
+    let stopped: "timeout" | "cancelled" | undefined;
+    let exit: Exit | undefined;
+    const stop = (why: typeof stopped) => {
+      stopped ??= why;
+      void shell.process.kill();
+    };
+    const cancel = () => stop("cancelled");
+    const timer = timeoutMs === undefined ? undefined : setTimeout(stop, Math.min(timeoutMs, 2 ** 31 - 1), "timeout");
+    signal?.addEventListener("abort", cancel);
+    try {
+      exit = signal?.aborted ? { ended: "cancelled" } : await shell.run(command, onOutput);
+      return stopped ? { ended: stopped } : (exit ?? { ended: "exit", code: await shell.process.exited });
+    } finally {
+      clearTimeout(timer);
+      signal?.removeEventListener("abort", cancel);
+      if (exit && !stopped && !this.retired && this.idle.length < MAX_IDLE) this.idle.push(Promise.resolve(shell));
+      else await shell.process.kill();
+    }
+  }
+
+  /** Ends the idle shells now, and the others when their commands end. */
+  async retire(): Promise<void> {
+    this.retired = true;
+    await Promise.allSettled(this.idle.splice(0).map(async (shell) => (await shell).process.kill()));
+  }
+
+  private async take(): Promise<Shell> {
+    while (this.idle.length) {
+      const shell = await this.idle.pop()?.catch(() => undefined);
+      if (shell?.alive) return shell;
+    }
+    return this.start();
+  }
+
+  private async start(): Promise<Shell> {
+    const shell = new Shell(await this.launch());
+    if (await shell.run(":", () => {})) return shell;
+    throw await launchFailure(shell.process);
+  }
+}
+
+/** The error for a launcher that ended before it was ready. */
+export async function launchFailure(process: Process): Promise<SwornError> {
+  const said: Uint8Array[] = [];
+  for await (const chunk of process.stderr) said.push(chunk);
+  const cause = Buffer.concat(said).toString().trim() || `exit ${await process.exited}`;
+  return new SwornError("sandbox", `The sandbox did not start, so nothing was run: ${cause}`);
+}

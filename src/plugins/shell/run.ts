@@ -1,0 +1,101 @@
+import { type Exit, type Host, SwornError, type ToolContext, type ToolOutput } from "../../plugin/index.ts";
+import type {} from "../../plugin/jobs.ts";
+import { Capture, MAX_OUTPUT } from "../../plugin/output.ts";
+import type { BashArgs } from "./index.ts";
+
+const DEFAULT_SECONDS = 120;
+const MAX_SECONDS = 3600;
+/** Long enough for a command that cannot start to say so in its own result. */
+const BACKGROUND_SECONDS = 0.5;
+
+const NETWORK =
+  /ENETUNREACH|EAI_AGAIN|ENOTFOUND|Network is unreachable|Could ?n.t resolve|failure in name resolution|dial (tcp|udp)/i;
+
+/** Only a wall's own symptoms are blamed on the sandbox, never an exit status. */
+function wallNotes(text: string, args: BashArgs, { settings }: Host): string[] {
+  if (settings.sandbox === "danger-full-access") return [];
+  const notes: string[] = [];
+  if (/Read-only file system|EROFS|(\.git|config).*resource busy/i.test(text))
+    notes.push(
+      "The sandbox lets commands write only in the workspace and $TMPDIR, and never git's hooks or config. To write elsewhere, run it again with write: [folders] and a reason.",
+    );
+  if (!args.network && !settings.allowNetwork && NETWORK.test(text))
+    notes.push("The sandbox has no network. To ask for it, run it again with network: true and a reason.");
+  return notes;
+}
+
+function endNotes(exit: Exit, seconds: number, canAdopt: boolean): string[] {
+  const instead = canAdopt ? "Use background: true to keep one running." : "Start a server and use it in one command.";
+  if (exit.ended !== "exit")
+    return [
+      exit.ended === "timeout" ? `Killed after ${seconds} seconds. Set timeout if it needs longer.` : "Cancelled.",
+    ];
+  return [
+    ...(exit.code ? [`Exit code ${exit.code}`] : []),
+    ...(exit.strays ? [`Processes that it left running were ended. ${instead}`] : []),
+  ];
+}
+
+export async function run(args: BashArgs, context: ToolContext, host: Host): Promise<ToolOutput> {
+  const jobs = host.find("jobs");
+  if (args.background && !jobs)
+    throw new SwornError(
+      "unavailable",
+      "This session has no background jobs. Start a server and use it in one command.",
+    );
+  const seconds = args.background ? BACKGROUND_SECONDS : Math.min(args.timeout ?? DEFAULT_SECONDS, MAX_SECONDS);
+  const capture = new Capture({
+    blobs: context.lane.session.blobs,
+    secrets: host.find("credentials")?.secrets(),
+    progress: context.progress,
+  });
+  const stop = new AbortController();
+  const cancel = () => stop.abort();
+  if (context.signal.aborted) cancel();
+  context.signal.addEventListener("abort", cancel);
+
+  let writing: void | Promise<void>;
+  let onOutput = (chunk: Uint8Array) => {
+    writing = capture.write(chunk);
+    if (capture.full) cancel();
+    return writing;
+  };
+  const exited = context.workspace.exec(args.command, {
+    signal: stop.signal,
+    timeoutMs: jobs ? undefined : seconds * 1000,
+    onOutput: (chunk) => onOutput(chunk),
+  });
+  let timer: NodeJS.Timeout | undefined;
+  const exit = await new Promise<Exit | undefined>((resolve, reject) => {
+    exited.then(resolve, reject);
+    if (jobs) timer = setTimeout(() => stop.signal.aborted || resolve(undefined), seconds * 1000);
+  }).finally(() => {
+    clearTimeout(timer);
+    context.signal.removeEventListener("abort", cancel);
+  });
+
+  let notes: string[] = [];
+  if (exit) {
+    const overflow = `Killed after ${MAX_OUTPUT / 2 ** 30} GiB of output.`;
+    notes = capture.full ? [overflow] : endNotes(exit, seconds, Boolean(jobs));
+  } else if (jobs) {
+    const kill = async () => {
+      cancel();
+      await exited.catch(() => {});
+    };
+    const job = jobs.adopt({ command: args.command, exited, kill }, context);
+    onOutput = (chunk) => job.onOutput(chunk);
+    notes = [args.background ? job.note : `Still running after ${seconds} seconds. ${job.note}`];
+  }
+  await writing;
+  const { text, output } = await capture.end();
+  const failed = exit !== undefined && (exit.ended !== "exit" || exit.code !== 0);
+  if (failed) notes.push(...wallNotes(text, args, host));
+  const lines = notes.map((note) => `[${note}]`);
+  return {
+    text: (lines.length ? [text.trimEnd(), ...lines].filter(Boolean).join("\n") : text) || "[No output]",
+    status: !failed ? "ok" : context.signal.aborted ? "cancelled" : "error",
+    output,
+    details: exit ?? { ended: "background" },
+  };
+}

@@ -1,0 +1,56 @@
+import type { Plugin } from "../../plugin/index.ts";
+import type { Machine } from "./machine.ts";
+import { LocalWorkspace } from "./view.ts";
+
+/** The walls that stand around commands. */
+export interface Standing {
+  by: "bubblewrap" | "namespaces+landlock" | "namespaces" | "landlock" | "seatbelt" | "none";
+  writes: boolean;
+  reads: boolean;
+  network: boolean;
+  /** Git's hooks and settings, and hidden paths, inside the workspace. */
+  guards: boolean;
+  /** Commands can neither see nor signal other processes. */
+  processes: boolean;
+}
+
+declare module "../../core/events.ts" {
+  interface Bodies {
+    /** Recorded before the first command of each run. A call's own changes are the `walls` of its intent. */
+    "workspace.walls": Standing & { mode: string; write: string[] };
+  }
+}
+
+/** A run that ends sooner than this after its first request never pays for a sandbox. */
+const WARM_AFTER_MS = 150;
+
+export const workspace = (): Plugin => ({
+  name: "workspace",
+  setup(host) {
+    let machine: Promise<Machine> | undefined;
+    let timer: NodeJS.Timeout | undefined;
+    const local = LocalWorkspace.open(host, () => {
+      machine ??= import("./machine.ts").then(({ Machine }) => new Machine(host));
+      return machine;
+    });
+    return {
+      provides: { workspace: local },
+      events: { "workspace.walls": { skippable: true } },
+      listeners: [
+        (update) => {
+          if (update.type !== "event") return;
+          // The user may have added a repository or started a server since the last turn.
+          if (update.event.kind === "end") void machine?.then((started) => started.forgetSurveys());
+          // The first command reports a failure.
+          if (update.event.kind === "request")
+            timer ??= setTimeout(() => local.warm().catch(() => {}), WARM_AFTER_MS).unref();
+        },
+      ],
+      async close() {
+        clearTimeout(timer);
+        await (await machine)?.close();
+        local.site.close();
+      },
+    };
+  },
+});

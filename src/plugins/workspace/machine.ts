@@ -1,0 +1,247 @@
+// A session's processes. Each shell and each spawned program has walls and a process namespace of its own, so ending
+// it ends exactly what it started. They share one network namespace and one temp folder.
+import { existsSync, rmSync } from "node:fs";
+import { dirname, join } from "node:path";
+import {
+  type ExecOptions,
+  type Exit,
+  messageOf,
+  type Process,
+  type SpawnOptions,
+  SwornError,
+} from "../../plugin/index.ts";
+import { DRIVER, launchFailure, Shells } from "../../plugin/shells.ts";
+import { downloads, prelude } from "./environment.ts";
+import { bubblewrap } from "./launchers/bubblewrap.ts";
+import { landlockAlone, probeLandlock } from "./launchers/landlock.ts";
+import type { Launcher } from "./launchers/launcher.ts";
+import { namespaces } from "./launchers/namespaces.ts";
+import { seatbelt } from "./launchers/seatbelt.ts";
+import { planFor } from "./plan.ts";
+import type { Policy } from "./policy.ts";
+import { startOnTerminal, startPiped } from "./processes.ts";
+import { type Context, isUnder, peek, realPath } from "./site.ts";
+import { MAX_FOLDERS, matchesOf, type Survey, survey } from "./survey.ts";
+
+const SYSTEM = ["/usr/bin", "/bin", "/usr/sbin", "/sbin", "/run/current-system/sw/bin"];
+const ENTER = `eval "$SWORN_PRELUDE"; unset SWORN_PRELUDE; set +p`;
+const UNCONFINED: Launcher = {
+  standing: { by: "none", writes: false, reads: false, network: false, guards: false, processes: false },
+  wrap: () => [],
+};
+
+export const FIX =
+  "Allow user namespaces (on Ubuntu: install bubblewrap with its AppArmor profile, or set the sysctl " +
+  "kernel.apparmor_restrict_unprivileged_userns=0; in a container: use a seccomp profile that allows them).";
+
+/** The file by which the user has accepted Landlock alone on this machine. */
+export const acceptance = ({ data }: Context["paths"]): string => join(data, "landlock-alone-accepted");
+
+interface Sandbox {
+  /** What it was built from. When that changes, it is built again. */
+  key: string;
+  shells: Shells;
+  start(script: string, words: string[], options: SpawnOptions, realPipe?: boolean): Promise<Process>;
+}
+
+export class Machine {
+  /** Why each launcher that was passed over did not work. */
+  readonly refusals: string[] = [];
+  private readonly running = new Set<Process>();
+  private readonly surveys = new Map<Policy, Promise<Survey>>();
+  private readonly sandboxes = new Map<Policy, Sandbox>();
+  private readonly networks = new Map<Launcher, Promise<string[]>>();
+  private chosen?: Promise<Launcher>;
+  private recorded?: Promise<unknown>;
+  private closed = false;
+
+  constructor(private readonly host: Context) {}
+
+  async warm(policy: Policy): Promise<void> {
+    await (await this.sandbox(policy, await this.launcher(policy))).shells.warm();
+  }
+
+  async exec(policy: Policy, command: string, options: ExecOptions): Promise<Exit> {
+    const { shells } = await this.enter(policy, command);
+    const { gitFolders } = await this.survey(policy);
+    // No mount can guard a file that is not there, and this one would send git to settings of the command's choosing.
+    const redirects = gitFolders.filter((git) => !git.includes("/worktrees/")).map((git) => join(git, "commondir"));
+    const absent = redirects.filter((path) => !peek(path));
+    try {
+      return await shells.exec(command, options);
+    } finally {
+      for (const path of absent) if (peek(path)) rmSync(path, { recursive: true, force: true });
+    }
+  }
+
+  async spawn(policy: Policy, argv: string[], options: SpawnOptions): Promise<Process> {
+    const sandbox = await this.enter(policy, argv.join(" "));
+    if (!options.terminal) return sandbox.start(`"$@"; exit`, argv, options);
+    const env = { TERM: "xterm-256color", ...options.env };
+    // The launcher ignores Ctrl-C, and the program must not inherit that.
+    const signals = process.platform === "linux" ? [this.locate("env"), "--default-signal=INT,QUIT"] : [];
+    return sandbox.start(`"$@"; exit`, [...signals, ...argv], { ...options, env });
+  }
+
+  forgetSurveys(): void {
+    this.surveys.clear();
+  }
+
+  async close(): Promise<void> {
+    this.closed = true;
+    await Promise.all([...this.running].map((running) => running.kill()));
+  }
+
+  private async enter(policy: Policy, words: string): Promise<Sandbox> {
+    for (const path of words.match(/(?<![\w./-])\/tmp\/[\w.@+-]+/g) ?? []) policy.site.borrow(path);
+    const launcher = await this.launcher(policy);
+    this.recorded ??= this.record(policy, policy.site.confined ? launcher : UNCONFINED);
+    await this.recorded;
+    return this.sandbox(policy, launcher);
+  }
+
+  private async record(policy: Policy, { standing }: Launcher): Promise<void> {
+    const { sandbox: mode = "workspace-write", allowNetwork, addDirs = [] } = this.host.settings;
+    const session = this.host.session();
+    const { complete } = await this.survey(policy);
+    if (!complete)
+      session.notice(`Git hooks and settings are guarded only in the first ${MAX_FOLDERS} folders of ${policy.root}.`);
+    const body = { ...standing, network: standing.network && !allowNetwork, guards: standing.guards && complete };
+    const write = mode === "read-only" ? [] : [this.host.cwd, ...addDirs];
+    session.main.append({ kind: "workspace.walls", body: { ...body, mode, write } });
+    await session.commit();
+  }
+
+  private async launcher(policy: Policy): Promise<Launcher> {
+    if (!policy.confined) return UNCONFINED;
+    this.chosen ??= this.choose(policy).catch((error) => {
+      this.chosen = undefined;
+      throw error;
+    });
+    return this.chosen;
+  }
+
+  /** Probes by running: the first launcher that starts a shell is kept, and so is the shell. */
+  private async choose(policy: Policy): Promise<Launcher> {
+    this.refusals.length = 0;
+    await this.survey(policy);
+    if (policy.globs.length) await matchesOf(policy);
+    const works = async (name: string, make: () => Launcher | Promise<Launcher>) => {
+      try {
+        const launcher = await make();
+        await (await this.sandbox(policy, launcher)).shells.warm();
+        return launcher;
+      } catch (error) {
+        this.refusals.push(`${name}: ${messageOf(error).replace(/^The sandbox did not start.*?: /, "")}`);
+        return undefined;
+      }
+    };
+    const whole =
+      process.platform === "darwin"
+        ? await works("sandbox-exec", seatbelt)
+        : ((await works("bubblewrap", () => bubblewrap(this.locate))) ??
+          (await works("namespaces", async () => {
+            const landlock = await probeLandlock();
+            return namespaces(this.locate, dirname(policy.site.temp), landlock?.full ? landlock.path : undefined);
+          })));
+    if (whole) return whole;
+    const landlock = await probeLandlock();
+    if (landlock && existsSync(acceptance(this.host.paths))) {
+      policy.site.ownTmp = false;
+      this.host.session().notice("Only Landlock confines commands here: the network and git's hooks are open to them.");
+      return landlockAlone(landlock.path);
+    }
+    const otherwise = landlock
+      ? "Landlock alone would confine reads and writes, but not the network or git's hooks: `sworn doctor --accept` accepts that for this machine."
+      : "Or run with no sandbox at all, by --sandbox danger-full-access.";
+    throw new SwornError(
+      "sandbox",
+      `No sandbox works here, so nothing was run (${this.refusals.join("; ")}). ${FIX} ${otherwise}`,
+    );
+  }
+
+  private survey(policy: Policy): Promise<Survey> {
+    const found = this.surveys.get(policy) ?? survey(policy);
+    this.surveys.set(policy, found);
+    return found;
+  }
+
+  private async sandbox(policy: Policy, launcher: Launcher): Promise<Sandbox> {
+    const found = await this.survey(policy);
+    const matches = policy.globs.length ? await matchesOf(policy) : [];
+    const { site } = policy;
+    // A mount is lost when its file is replaced from outside, as editors and `git config` do.
+    const watched = [
+      ...policy.rules.map(({ path }) => path),
+      ...policy.hidden,
+      ...matches,
+      ...found.guarded,
+      ...found.sockets,
+    ];
+    const keyNow = () =>
+      JSON.stringify([
+        launcher.standing.by,
+        site.borrowed.size,
+        matches,
+        [...watched, ...downloads(site.cache)].map((path) => peek(path)?.ino),
+      ]);
+    const old = this.sandboxes.get(policy);
+    if (old?.key === keyNow()) return old;
+    void old?.shells.retire();
+
+    const programs = [process.execPath, ...this.path()];
+    for (const path of [...programs, this.host.env.TMPDIR ?? ""]) site.borrow(path);
+    const plan = policy.confined ? planFor(policy, found, matches, programs) : undefined;
+    const walls = plan ? launcher.wrap(plan) : [];
+    const start: Sandbox["start"] = async (script, words, { env, terminal }, realPipe) => {
+      const network = policy.network ? [] : await this.network(launcher);
+      const bash = this.locate("bash");
+      const launch = {
+        bash,
+        argv: [...network, ...walls, bash, "--norc", "-pc", `${ENTER}; ${script}`, "bash", ...words],
+        env: { PATH: SYSTEM.join(":"), SWORN_PRELUDE: prelude(policy, plan?.temp, env) },
+      };
+      return this.own(terminal ? await startOnTerminal(launch, terminal) : startPiped(launch, realPipe));
+    };
+    const sandbox = { key: keyNow(), start, shells: new Shells(() => start(DRIVER, [], {}, true)) };
+    this.sandboxes.set(policy, sandbox);
+    return sandbox;
+  }
+
+  /** The words that join the session's network namespace. A process that waits for its input to end keeps it alive. */
+  private network(launcher: Launcher): Promise<string[]> {
+    const hold = async (holder: string[]) => {
+      const [bash, nsenter] = [this.locate("bash"), this.locate("nsenter")];
+      const argv = [...holder, this.locate("sh"), "-c", "echo $$; read _"];
+      const held = this.own(startPiped({ bash, argv, env: { PATH: SYSTEM.join(":") } }));
+      void held.exited.then(() => this.networks.delete(launcher));
+      for await (const pid of held.stdout)
+        return [nsenter, "--preserve-credentials", "-U", "-n", "-t", String(pid).trim()];
+      throw await launchFailure(held);
+    };
+    const words = this.networks.get(launcher) ?? (launcher.holder ? hold(launcher.holder) : Promise.resolve([]));
+    this.networks.set(launcher, words);
+    return words;
+  }
+
+  private own(started: Process): Process {
+    if (this.closed) {
+      void started.kill();
+      throw new SwornError("closed", "The workspace is closed.");
+    }
+    this.running.add(started);
+    void started.exited.then(started.kill).then(() => this.running.delete(started));
+    return started;
+  }
+
+  private path = (): string[] => (this.host.env.PATH ?? "").split(":").filter((folder) => folder.startsWith("/"));
+
+  private locate = (name: string): string => {
+    for (const folder of [...SYSTEM, ...this.path()]) {
+      const path = join(folder, name);
+      if (existsSync(path) && (SYSTEM.includes(folder) || !isUnder(realPath(path), realPath(this.host.cwd))))
+        return path;
+    }
+    throw new SwornError("sandbox", `${name} is not installed.`);
+  };
+}

@@ -1,0 +1,76 @@
+import { mkdirSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { makeFolder } from "./files.ts";
+import type { Policy, Rule } from "./policy.ts";
+import { isUnder, peek, realPath } from "./site.ts";
+import type { Survey } from "./survey.ts";
+
+export interface Mount extends Rule {
+  /** Where it is on the machine. */
+  source: string;
+  isFolder: boolean;
+}
+
+/** A policy as the OS is told it: paths that exist, the shallowest first. */
+export interface Plan {
+  root: string;
+  network: boolean;
+  temp: string;
+  mounts: Mount[];
+  /** Whether anything is hidden beyond the defaults. */
+  hides: boolean;
+}
+
+/** Under /run, what programs need. The rest is the sockets of the machine's services. */
+const RUN = ["/run/current-system", "/run/opengl-driver", "/run/media", "/etc/resolv.conf"];
+
+export function planFor(policy: Policy, survey: Survey, matches: string[], programs: string[]): Plan {
+  const { site } = policy;
+  const { paths } = site.host;
+  const mounts = new Map<string, Mount>();
+  const add = (path: string, right: Rule["right"], source = path) => {
+    const found = peek(source);
+    if (found && !found.isSymbolicLink()) mounts.set(path, { path, right, source, isFolder: found.isDirectory() });
+  };
+  const over = (path: string): Mount | undefined =>
+    mounts.get(path) ?? (path === "/" ? undefined : over(dirname(path)));
+
+  if (site.confined) {
+    // Were one of Sworn's folders missing, it could not be covered, and a command might read or make it later.
+    for (const folder of [site.cache, site.host.session().blobs.outputDir, paths.data, paths.config])
+      mkdirSync(folder, { recursive: true, mode: 0o700 });
+    for (const { path, right } of policy.rules) if (right === "write") makeFolder(path);
+    for (const git of survey.gitFolders) if (peek(join(git, "config"))) makeFolder(join(git, "hooks"));
+  }
+  if (site.ownTmp) {
+    if (!policy.opensTmp) add("/tmp", "write", site.temp);
+    if (!policy.opensTmp) for (const name of site.borrowed) add(`/tmp/${name}`, "read");
+    add("/run", "none");
+    for (const path of [...RUN, ...programs])
+      for (const form of [path, realPath(path)]) if (form.startsWith("/run/")) add(form, "read", realPath(path));
+  } else add(site.temp, "write");
+  for (const { path, right } of policy.rules) add(path, right);
+  for (const path of survey.guarded) if (over(path)?.right === "write") add(path, "read");
+  for (const path of survey.sockets) if (over(path)?.source !== site.temp) add(path, "none");
+  const hidden = [...policy.hidden, ...matches];
+  for (const path of mounts.keys()) if (hidden.some((folder) => isUnder(path, folder))) mounts.delete(path);
+  for (const path of hidden) add(path, "none", policy.onDisk(path));
+
+  // A mount point cannot be renamed. Without this, a command could move a wall's folder aside and put its own there.
+  const pin = (path: string) =>
+    over(path)?.right === "write" && !mounts.has(path) && !policy.isPrivate(path) && add(path, "write");
+  for (const git of survey.gitFolders) pin(git);
+  for (const { path, right } of [...mounts.values()])
+    if (right === "none") for (let at = dirname(path); at !== "/"; at = dirname(at)) pin(at);
+
+  const needed = [...mounts.values()].filter(
+    ({ path, right }) => right !== "none" || over(dirname(path))?.right !== "none",
+  );
+  return {
+    root: policy.root,
+    network: policy.network,
+    temp: site.ownTmp ? "/tmp" : site.temp,
+    mounts: needed.sort((a, b) => a.path.length - b.path.length),
+    hides: hidden.length > 0,
+  };
+}

@@ -1,0 +1,156 @@
+// The one policy. File methods ask it about a path, and each launcher turns its rules into walls of the OS.
+import { existsSync, readFileSync } from "node:fs";
+import { dirname, join, relative, resolve } from "node:path";
+import type { Walls } from "../../plugin/index.ts";
+import { isUnder, peek, realPath, type Site } from "./site.ts";
+
+export type Right = "none" | "read" | "write";
+
+/** The deepest rule over a path decides. Where there is none, it may be read. */
+export interface Rule {
+  path: string;
+  right: Right;
+}
+
+const CREDENTIALS = `.ssh .gnupg .aws .azure .kube .docker .netrc .git-credentials .pgpass .pypirc .vault-token
+  .password-store .config/gcloud .config/gh .config/glab-cli .config/hub .config/op .config/rclone .config/git/credentials
+  .config/containers/auth.json .cargo/credentials .cargo/credentials.toml .gem/credentials .terraform.d/credentials.tfrc.json
+  .cache/huggingface/token .local/share/keyrings .bash_history .zsh_history .mozilla .config/google-chrome .config/chromium
+  .codex/auth.json .claude/.credentials.json .claude.json .gemini/oauth_creds.json .pi/agent/auth.json
+  .local/share/opencode/auth.json Library/Keychains Library/Cookies`.split(/\s+/);
+
+/** Files of the home folder that run later, outside the walls. They matter when it is the workspace. */
+const STARTUP = `.bashrc .bash_profile .bash_login .bash_logout .profile .zshrc .zshenv .zprofile .zlogin .gitconfig
+  .config/git .config/fish .config/autostart .config/systemd Library/LaunchAgents`.split(/\s+/);
+
+/** In a git folder, what makes git run a program or look for its settings elsewhere. */
+export const GIT_GUARDED = ["hooks", "config", "config.worktree", "commondir"];
+const GIT_PATH =
+  /(^|\/)\.git($|\/((modules\/.+|worktrees\/[^/]+)\/)?(hooks(\/|$)|(config|config\.worktree|commondir)$))/i;
+
+export const NPM_SECRET = /^.*(_auth|_password).*$/gm;
+
+/** Empty unless it is a small, plain, readable file. */
+export function textOfFile(path: string): string {
+  const found = peek(path);
+  try {
+    return found?.isFile() && found.size < 1e6 ? readFileSync(path, "utf8") : "";
+  } catch {
+    return "";
+  }
+}
+
+/**
+ * The git folders that a commit in `root` writes. A `.git` file is believed only if the folder that it names points
+ * back, since a project could otherwise name any folder and so make it writable.
+ */
+function gitFolders(root: string): string[] {
+  let top = root;
+  while (!existsSync(join(top, ".git")) && top !== "/") top = dirname(top);
+  const dotGit = join(top, ".git");
+  if (peek(dotGit)?.isDirectory()) return [dotGit];
+  const named = /^gitdir: (.+)/.exec(textOfFile(dotGit))?.[1];
+  if (!named) return [];
+  const own = realPath(resolve(top, named));
+  const pointsAt = (text: string | undefined, path: string) => text && realPath(resolve(own, text.trim())) === path;
+  if (/\/worktrees\/[^/]+$/.test(own) && !isUnder(own, top) && pointsAt(textOfFile(join(own, "gitdir")), dotGit))
+    return [dirname(dirname(own))];
+  return pointsAt(/^\s*worktree = (.+)/m.exec(textOfFile(join(own, "config")))?.[1], top) ? [own] : [];
+}
+
+export const isGlob = (pattern: string): boolean => /[*?[{]/.test(pattern);
+
+export class Policy {
+  readonly rules: Rule[] = [];
+  readonly network: boolean;
+  readonly readOnly: boolean;
+  readonly confined: boolean;
+  readonly gitFolders: string[];
+  /** From `walls.hide`, absolute. Nothing opens these. */
+  readonly hidden: string[];
+  readonly globs: string[];
+  /** Set by whoever has loaded a glob library. Until then, globs hide everything. */
+  matches: (path: string) => boolean = () => this.globs.length > 0;
+
+  constructor(
+    readonly site: Site,
+    readonly root: string,
+    walls: Walls,
+  ) {
+    const { paths, settings, cwd } = site.host;
+    const real = (path: string, from = root) => realPath(resolve(from, path.replace(/^~(?=\/|$)/, paths.home)));
+    const add = (right: Right, list: string[]) => this.rules.push(...list.map((path) => ({ path, right })));
+    const hide = walls.hide ?? [];
+    this.readOnly = Boolean(walls.readOnly) || settings.sandbox === "read-only";
+    this.network = Boolean(walls.network || settings.allowNetwork) || !site.confined;
+    this.confined = site.confined || this.readOnly || hide.length > 0;
+    this.hidden = hide.map((path) => real(path));
+    this.globs = hide.filter(isGlob).map((glob) => (glob.startsWith("/") ? relative(root, glob) : glob));
+    this.gitFolders = site.confined ? gitFolders(root) : [];
+    const open = this.readOnly ? "read" : "write";
+    if (!site.confined) {
+      add(open, ["/"]);
+      if (this.readOnly) add("write", [site.temp]);
+      return;
+    }
+
+    const inHome = (names: string[]) => names.map((name) => real(name, paths.home));
+    const closed = inHome([paths.data, paths.config, paths.cache, ...CREDENTIALS]);
+    if (textOfFile(real("~/.npmrc")).match(NPM_SECRET)) closed.push(real("~/.npmrc"));
+    if (process.getuid?.() === 0) closed.push("/etc/shadow", "/etc/gshadow");
+    const opened = [
+      ...(settings.addDirs ?? []).map((path) => real(path, cwd)),
+      ...(walls.write ?? []).map((path) => real(path)),
+    ].filter((path) => !closed.some((folder) => isUnder(path, folder)));
+    add(open, [root, ...this.gitFolders, ...opened]);
+    add("none", closed);
+    add("write", [site.cache]);
+    add("read", [realPath(site.host.session().blobs.outputDir)]);
+    const guarded = [
+      ...inHome(STARTUP),
+      ...this.gitFolders.flatMap((git) => GIT_GUARDED.map((name) => join(git, name))),
+    ];
+    add(
+      "read",
+      guarded.filter((path) => this.ruleFor(path) === "write"),
+    );
+    for (const path of [real("~"), ...this.rules.map((rule) => rule.path)]) site.borrow(path);
+  }
+
+  ruleFor(path: string): Right {
+    let best: Rule | undefined;
+    for (const rule of this.rules)
+      if (rule.path.length >= (best?.path.length ?? 0) && isUnder(path, rule.path)) best = rule;
+    return best?.right ?? "read";
+  }
+
+  isHidden(path: string): boolean {
+    if (this.hidden.some((folder) => isUnder(path, folder))) return true;
+    for (let at = path; this.globs.length && at !== this.root && isUnder(at, this.root); at = dirname(at))
+      if (this.matches(relative(this.root, at))) return true;
+    return false;
+  }
+
+  /** Whether the path is in the session's own /tmp. A workspace that is /tmp itself takes its place. */
+  isPrivate(path: string): boolean {
+    return isUnder(path, "/tmp") && !this.opensTmp && this.site.isPrivate(path) && this.ruleFor(path) !== "write";
+  }
+
+  get opensTmp(): boolean {
+    return this.root === "/tmp" || this.ruleFor("/tmp") === "write";
+  }
+
+  /** Where the harness finds what commands know by this path. */
+  onDisk = (path: string): string => (this.isPrivate(path) ? this.site.temp + path.slice("/tmp".length) : path);
+
+  right(path: string): Right {
+    if (this.isHidden(path)) return "none";
+    if (!this.confined) return "write";
+    // These would be the harness's own, with its keys.
+    if (isUnder(path, "/proc")) return "none";
+    if (this.isPrivate(path) || this.site.isTemp(path)) return "write";
+    const right = this.ruleFor(path);
+    if (right === "read" && this.site.ownTmp && isUnder(path, "/run") && !isUnder(path, this.root)) return "none";
+    return right === "write" && this.site.confined && GIT_PATH.test(path) ? "read" : right;
+  }
+}

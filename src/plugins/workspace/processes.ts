@@ -1,0 +1,100 @@
+// Starts processes that cannot outlive the harness. Each leads a process group of its own, and only that is signalled.
+import { spawn } from "node:child_process";
+import { constants } from "node:os";
+import { PassThrough, type Readable } from "node:stream";
+import type { Process, SpawnOptions } from "../../plugin/index.ts";
+
+const GRACE_MS = 500;
+
+/** The harness holds the other end of descriptor 3, and the kernel closes it however the harness dies. */
+const LIFELINE = `trap '' TERM; { read -ru 3; kill -TERM 0; sleep ${GRACE_MS / 1000}; kill -KILL 0; } </dev/null &>/dev/null & exec 3<&-`;
+/** Node's pipes are sockets, on which `>/dev/stdout` fails. */
+const REAL_PIPE = "exec > >(exec cat 2>&-)";
+
+export interface Start {
+  bash: string;
+  argv: string[];
+  env: Record<string, string>;
+}
+
+function signalGroup(leader: number | undefined, signal: NodeJS.Signals): void {
+  try {
+    if (leader) process.kill(-leader, signal);
+  } catch {} // It has ended.
+}
+
+/** Asks the group to end, then makes it. It does so once, so a number that is given out again is never signalled. */
+function killer(leader: number | undefined, ask: NodeJS.Signals, ended: Promise<unknown>): () => Promise<void> {
+  let killed: Promise<void> | undefined;
+  return () =>
+    (killed ??= new Promise<void>((resolve) => {
+      signalGroup(leader, ask);
+      const timer = setTimeout(resolve, GRACE_MS);
+      void ended.then(() => resolve(clearTimeout(timer)));
+    }).then(() => signalGroup(leader, "SIGKILL")));
+}
+
+const statusOf = (code: number | null, signal: NodeJS.Signals | null) =>
+  code ?? 128 + (signal ? constants.signals[signal] : 0);
+
+export function startPiped({ bash, argv, env }: Start, realPipe = false): Process {
+  const script = [LIFELINE, ...(realPipe ? [REAL_PIPE] : []), `trap - TERM; exec "$@"`].join("; ");
+  const child = spawn(bash, ["--norc", "-pc", script, "sworn", ...argv], {
+    cwd: "/",
+    env,
+    detached: true,
+    stdio: ["pipe", "pipe", "pipe", "pipe"],
+  });
+  // Node throws away what nobody is reading when a child exits. A listener counts as reading.
+  const kept = (stream: Readable) => stream.on("readable", () => {});
+  const exited = new Promise<number>((resolve) => {
+    child.on("exit", (code, signal) => resolve(statusOf(code, signal))).on("error", () => resolve(127));
+  });
+  child.stdin.on("error", () => {}); // Each write reports its own.
+  child.stdio[3]?.on("error", () => {});
+  const silent = new Promise((resolve) => child.stdout.on("close", resolve));
+  const kill = killer(child.pid, "SIGTERM", realPipe ? silent : exited);
+  void exited.then(kill);
+  return {
+    stdout: kept(child.stdout),
+    stderr: kept(child.stderr),
+    write: (data) =>
+      new Promise((resolve, reject) => child.stdin.write(data, (error) => (error ? reject(error) : resolve()))),
+    endInput: () => void child.stdin.end(),
+    exited,
+    kill: () => kill().then(async () => void (await exited)),
+  };
+}
+
+/** The terminal is the lifeline here: it hangs up when the harness dies. Ctrl-C must pass the launcher by. */
+export async function startOnTerminal(
+  { bash, argv, env }: Start,
+  size: NonNullable<SpawnOptions["terminal"]>,
+): Promise<Process> {
+  const pty = await import("@lydell/node-pty");
+  const terminal = pty.spawn(bash, ["--norc", "-pc", `trap '' INT QUIT; exec "$@"`, "sworn", ...argv], {
+    cols: size.columns,
+    rows: size.rows,
+    cwd: "/",
+    env,
+    encoding: null,
+  });
+  const stdout = new PassThrough().on("drain", () => terminal.resume());
+  terminal.onData((data) => stdout.write(data) || terminal.pause());
+  const exited = new Promise<number>((resolve) => {
+    terminal.onExit(({ exitCode, signal }) => {
+      stdout.end();
+      resolve(signal ? 128 + signal : exitCode);
+    });
+  });
+  const kill = killer(terminal.pid, "SIGHUP", exited);
+  void exited.then(kill);
+  return {
+    stdout,
+    stderr: new PassThrough().end(),
+    write: async (data) => terminal.write(Buffer.from(data) as unknown as string),
+    endInput: () => terminal.write("\x04"),
+    exited,
+    kill: () => kill().then(async () => void (await exited)),
+  };
+}

@@ -1,0 +1,107 @@
+import { lstatSync, mkdirSync, mkdtempSync, readdirSync, readlinkSync, rmSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { codeOf, type Host, projectKey, SwornError } from "../../plugin/index.ts";
+
+export type Context = Pick<Host, "cwd" | "env" | "paths" | "settings" | "find" | "session">;
+
+export const isUnder = (path: string, folder: string): boolean =>
+  path.startsWith(folder) && (path.length === folder.length || path[folder.length] === "/" || folder === "/");
+
+/** Undefined for what is missing or out of this user's reach. */
+export function peek(path: string) {
+  try {
+    return lstatSync(path, { throwIfNoEntry: false });
+  } catch {
+    return undefined;
+  }
+}
+
+const MAX_LINKS = 40;
+
+/** Follows links one name at a time, as the kernel does, so that a missing file or a dangling link has a real path too. */
+export function realPath(absolute: string, onDisk = (path: string) => path): string {
+  const names = absolute.split("/").reverse();
+  let real = "/";
+  let links = 0;
+  for (let name = names.pop(); name !== undefined; name = names.pop()) {
+    const next = join(real, name);
+    if (next === real) continue;
+    if (!peek(onDisk(next))?.isSymbolicLink()) real = next;
+    else if (++links > MAX_LINKS) throw new SwornError("invalid", `${absolute} is a loop of symbolic links.`);
+    else {
+      const target = readlinkSync(onDisk(next));
+      if (target.startsWith("/")) real = "/";
+      names.push(...target.split("/").reverse());
+    }
+  }
+  return real;
+}
+
+const tempName = (path: string) => /^\/tmp\/([^/]+)/.exec(path)?.[1];
+
+/** What all views of one session share: its temp folder and its build cache. */
+export class Site {
+  /** The entries of the machine's /tmp that show, read-only, in the session's own. */
+  readonly borrowed = new Set<string>();
+  readonly confined: boolean;
+  /** Whether /tmp is the session's own. That takes a mount namespace. */
+  ownTmp: boolean;
+  private made?: string;
+
+  constructor(readonly host: Context) {
+    this.confined = host.settings.sandbox !== "danger-full-access";
+    this.ownTmp = this.confined && process.platform === "linux";
+  }
+
+  get cache(): string {
+    return join(realPath(this.host.paths.cache), "build", projectKey(this.host.cwd));
+  }
+
+  get temp(): string {
+    if (this.made) return this.made;
+    const parent = join(realPath(this.host.paths.cache), "tmp");
+    mkdirSync(parent, { recursive: true, mode: 0o700 });
+    for (const name of readdirSync(parent)) if (!isRunning(Number.parseInt(name, 10))) discard(join(parent, name));
+    this.made = mkdtempSync(join(parent, `${process.pid}-`));
+    mkdirSync(join(this.made, "tmp"));
+    this.made = join(this.made, "tmp");
+    return this.made;
+  }
+
+  /** Shows the entry of the machine's /tmp that holds this path, unless the session has its own of that name. */
+  borrow(path: string): void {
+    const name = tempName(path);
+    if (!this.ownTmp || !name || name === "." || name === ".." || this.borrowed.has(name)) return;
+    const found = peek(`/tmp/${name}`);
+    if ((found?.isFile() || found?.isDirectory()) && !(this.made && peek(join(this.made, name))))
+      this.borrowed.add(name);
+  }
+
+  isPrivate(path: string): boolean {
+    if (!this.ownTmp || !isUnder(path, "/tmp")) return false;
+    this.borrow(path);
+    return !this.borrowed.has(tempName(path) ?? "");
+  }
+
+  isTemp(path: string): boolean {
+    return this.made !== undefined && isUnder(path, this.made);
+  }
+
+  close(): void {
+    if (this.made) discard(dirname(this.made));
+  }
+}
+
+function isRunning(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return codeOf(error) !== "ESRCH";
+  }
+}
+
+function discard(folder: string): void {
+  try {
+    rmSync(folder, { recursive: true, force: true });
+  } catch {} // Such as a read-only folder in it. That is no reason to fail a session.
+}

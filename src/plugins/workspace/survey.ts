@@ -1,0 +1,96 @@
+// Finds what the policy describes by pattern, since the OS needs each path by name.
+import { readdirSync, readFileSync } from "node:fs";
+import { basename, join, relative } from "node:path";
+import { SwornError } from "../../plugin/index.ts";
+import { GIT_GUARDED, type Policy } from "./policy.ts";
+import { isUnder, peek, realPath } from "./site.ts";
+
+export const MAX_FOLDERS = 50_000;
+const DEPENDENCIES = new Set(["node_modules", ".venv", "__pycache__", ".cache", ".cargo", ".rustup", ".npm"]);
+
+function entriesOf(folder: string) {
+  try {
+    return readdirSync(folder, { withFileTypes: true });
+  } catch {
+    return []; // Gone, or closed to commands too.
+  }
+}
+
+/** Breadth first. `visit` says whether to go into a folder. False if the limit cut it short. */
+async function walk(roots: string[], visit: (path: string, isFolder: boolean) => boolean): Promise<boolean> {
+  const folders = [...roots];
+  for (const [count, folder] of folders.entries()) {
+    if (count === MAX_FOLDERS) return false;
+    if (count % 256 === 255) await new Promise(setImmediate);
+    for (const entry of entriesOf(folder)) {
+      const path = `${folder === "/" ? "" : folder}/${entry.name}`;
+      if (visit(path, entry.isDirectory()) && entry.isDirectory()) folders.push(path);
+    }
+  }
+  return true;
+}
+
+export interface Survey {
+  /** Each repository's, submodule's and worktree's own folder. */
+  gitFolders: string[];
+  guarded: string[];
+  sockets: string[];
+  complete: boolean;
+}
+
+export async function survey(policy: Policy): Promise<Survey> {
+  if (!policy.site.confined) return { gitFolders: [], guarded: [], sockets: [], complete: true };
+  const gitFolders = new Set(policy.readOnly ? [] : policy.gitFolders);
+  const guarded: string[] = [];
+  const roots = policy.rules.filter(({ path, right }) => right === "write" && path !== policy.site.cache);
+  const complete = await walk(
+    roots.map(({ path }) => path).filter((path) => !gitFolders.has(path)),
+    (path, isFolder) => {
+      if (!path.endsWith("/.git"))
+        return isFolder && !DEPENDENCIES.has(basename(path)) && policy.ruleFor(path) === "write";
+      if (isFolder) gitFolders.add(path);
+      else guarded.push(path);
+      return false;
+    },
+  );
+  // A set's iterator also visits what is added on the way.
+  for (const git of gitFolders) {
+    guarded.push(...GIT_GUARDED.map((name) => join(git, name)));
+    await walk([join(git, "modules"), join(git, "worktrees")], (path, isFolder) => {
+      if (!isFolder || !peek(join(path, "HEAD"))) return true;
+      gitFolders.add(path);
+      return false;
+    });
+  }
+  return { gitFolders: [...gitFolders], guarded, sockets: sockets(policy), complete };
+}
+
+/** A read-only mount does not stop a connection to a socket in it, so each that the machine serves is covered. */
+function sockets({ site, root }: Policy): string[] {
+  if (process.platform !== "linux") return [];
+  const bound = readFileSync("/proc/net/unix", "utf8").match(/(?<= )\/.*/g) ?? [];
+  // These may be served from another network namespace, which that list leaves out.
+  const named = [site.host.env.SSH_AUTH_SOCK, site.host.env.DOCKER_HOST?.replace("unix://", "")];
+  const paths = [...new Set([...bound, ...named])].flatMap((path) => (path?.startsWith("/") ? realPath(path) : []));
+  return paths.filter((path) => peek(path)?.isSocket() && (!isUnder(path, "/run") || isUnder(path, root)));
+}
+
+/** What the globs of `walls.hide` match now. */
+export async function matchesOf(policy: Policy): Promise<string[]> {
+  const found: string[] = [];
+  const bases = policy.globs.map((glob) =>
+    join(policy.root, glob.replace(/[^/]*[*?[{].*/, ""), ".").replace(/(.)\/$/, "$1"),
+  );
+  const complete = await walk([policy.root], (path) => {
+    if (!bases.some((base) => isUnder(path, base) || isUnder(base, path))) return false;
+    if (!policy.matches(relative(policy.root, path))) return true;
+    found.push(realPath(path));
+    return false;
+  });
+  if (complete) return found;
+  const globs = policy.globs.join(", ");
+  throw new SwornError(
+    "limit",
+    `Cannot hide ${globs}: that means searching over ${MAX_FOLDERS} folders. Narrow the patterns.`,
+  );
+}

@@ -1,0 +1,150 @@
+import { lstatSync, readdirSync, unlinkSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import {
+  type ExecOptions,
+  joinWalls,
+  type SpawnOptions,
+  SwornError,
+  type Walls,
+  type Workspace,
+} from "../../plugin/index.ts";
+import { explain, inFolder, readFile, typeOf, writeFile } from "./files.ts";
+import type { Machine } from "./machine.ts";
+import { Policy } from "./policy.ts";
+import { type Context, realPath, Site } from "./site.ts";
+
+interface Shared {
+  site: Site;
+  views: Map<string, LocalWorkspace>;
+  machine(): Promise<Machine>;
+}
+
+const tidy = (list: string[] = []) => [...new Set(list)].sort();
+
+/** This machine, under one root and one set of walls. */
+export class LocalWorkspace implements Workspace {
+  private made?: Policy;
+  private loaded?: Promise<Policy>;
+
+  private constructor(
+    private readonly shared: Shared,
+    readonly root: string,
+    private readonly walls: Walls,
+  ) {}
+
+  static open(host: Context, machine: Shared["machine"]): LocalWorkspace {
+    return new LocalWorkspace({ site: new Site(host), views: new Map(), machine }, realPath(host.cwd), {}).within({});
+  }
+
+  get site(): Site {
+    return this.shared.site;
+  }
+
+  within(more: Walls, root?: string): LocalWorkspace {
+    const { readOnly, network, write, hide } = joinWalls(this.walls, more) ?? more;
+    const walls = { readOnly: Boolean(readOnly), network: Boolean(network), write: tidy(write), hide: tidy(hide) };
+    const real = root === undefined ? this.root : realPath(resolve(this.root, root));
+    const key = JSON.stringify([real, walls]);
+    const view = this.shared.views.get(key) ?? new LocalWorkspace(this.shared, real, walls);
+    this.shared.views.set(key, view);
+    return view;
+  }
+
+  async resolve(path: string): Promise<string> {
+    if (path.includes("\0")) throw new SwornError("invalid", "A path cannot hold a NUL character.");
+    const { onDisk } = await this.ready();
+    const expanded = path.replace(/^~(?=\/|$)/, () => this.site.host.paths.home);
+    return realPath(expanded.startsWith("/") ? expanded : `${this.root}/${expanded}`, onDisk);
+  }
+
+  mayWrite(path: string): boolean {
+    return this.policy.right(path) === "write";
+  }
+
+  async stat(path: string) {
+    try {
+      const stats = await this.use(path, "read", (file) => lstatSync(file, { throwIfNoEntry: false }));
+      return stats && { type: typeOf(stats), size: stats.size, modified: stats.mtimeMs };
+    } catch (error) {
+      if (explain(error, path).code === "not_found") return undefined;
+      throw error;
+    }
+  }
+
+  async list(path: string) {
+    const real = await this.resolve(path);
+    const entries = await this.use(real, "read", (folder) =>
+      inFolder(folder, (held) => readdirSync(held, { withFileTypes: true })),
+    );
+    return entries
+      .filter(({ name }) => !this.policy.isHidden(join(real, name)))
+      .map((entry) => ({ name: entry.name, type: typeOf(entry) }));
+  }
+
+  async *read(path: string) {
+    try {
+      yield* await this.use(path, "read", readFile);
+    } catch (error) {
+      throw explain(error, path);
+    }
+  }
+
+  write(path: string, bytes: Uint8Array) {
+    return this.use(path, "write", (file) => writeFile(file, bytes));
+  }
+
+  /** A link is removed itself, and not what it points to. */
+  async remove(path: string) {
+    const real = join(await this.resolve(dirname(path)), basename(path));
+    this.judged(path, real, "write", (file) =>
+      inFolder(dirname(file), (held) => unlinkSync(join(held, basename(file)))),
+    );
+  }
+
+  async exec(command: string, options: ExecOptions) {
+    return (await this.shared.machine()).exec(await this.ready(), command, options);
+  }
+
+  async spawn(argv: string[], options: SpawnOptions = {}) {
+    return (await this.shared.machine()).spawn(await this.ready(), argv, options);
+  }
+
+  async warm(): Promise<void> {
+    await (await this.shared.machine()).warm(await this.ready());
+  }
+
+  private get policy(): Policy {
+    this.made ??= new Policy(this.site, this.root, this.walls);
+    return this.made;
+  }
+
+  private ready(): Promise<Policy> {
+    this.loaded ??= (async () => {
+      const { policy } = this;
+      if (policy.globs.length) policy.matches = (await import("picomatch")).default(policy.globs, { dot: true });
+      return policy;
+    })();
+    return this.loaded;
+  }
+
+  private async use<T>(path: string, need: "read" | "write", act: (onDisk: string) => T): Promise<T> {
+    return this.judged(path, await this.resolve(path), need, act);
+  }
+
+  private judged<T>(path: string, real: string, need: "read" | "write", act: (onDisk: string) => T): T {
+    const { policy } = this;
+    const right = policy.right(real);
+    if (right === "none") throw new SwornError("denied", `${real} is hidden by the sandbox.`);
+    if (need === "write" && right === "read") {
+      const why = policy.readOnly
+        ? "the workspace is read-only now"
+        : "it is outside the workspace, or decides what git or a shell runs";
+      throw new SwornError("denied", `The sandbox does not let ${real} be written: ${why}.`);
+    }
+    try {
+      return act(policy.onDisk(real));
+    } catch (error) {
+      throw explain(error, path);
+    }
+  }
+}
