@@ -1,7 +1,7 @@
 // Builds the command (CommonJS, which starts sooner, with lazy chunks) and the library (ES modules).
 // `--types` adds the declarations, which take longer than all the rest.
 import { execFileSync } from "node:child_process";
-import { chmodSync, copyFileSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { build } from "rolldown";
 import { viteImportGlobPlugin } from "rolldown/experimental";
@@ -16,6 +16,8 @@ async function bundle(input, external, output) {
   const result = await build({
     input,
     platform: "node",
+    // Some packages name a UMD file as their main one, and its requires cannot be followed.
+    resolve: { mainFields: ["module", "main"] },
     external: (id) => external.some((name) => id === name || id.startsWith(`${name}/`)),
     plugins: [viteImportGlobPlugin({ root: process.cwd() })],
     // Without this, what a lazy chunk takes from an index file would load at start.
@@ -24,6 +26,7 @@ async function bundle(input, external, output) {
     output: { minify: { mangle: false, compress: false }, comments: false, ...output },
   });
   for (const chunk of result.output) for (const id of chunk.moduleIds ?? []) modules.add(id);
+  return result.output[0].fileName;
 }
 
 for (const folder of ["cli", "lib", "assets"]) rmSync(`dist/${folder}`, { recursive: true, force: true });
@@ -38,21 +41,21 @@ const library = {
 const notZod = installed.filter((name) => name !== "zod");
 const cjs = {
   format: "cjs",
-  entryFileNames: "[name].cjs",
+  entryFileNames: "[name]-[hash].cjs",
   chunkFileNames: "[name]-[hash].cjs",
   dynamicImportInCjs: false,
 };
 
 // Each file in scripts/assets builds something for dist/assets, and returns the ids of the modules in it.
 const assets = existsSync("scripts/assets") ? readdirSync("scripts/assets") : [];
-await Promise.all([
+const [entry] = await Promise.all([
   bundle({ main: "src/hosts/cli/main.ts" }, notZod, { dir: "dist/cli", ...cjs }),
   bundle(library, installed, { dir: "dist/lib", format: "esm" }),
   ...assets.map(async (file) => {
     for (const id of (await (await import(`./assets/${file}`)).default("dist/assets")) ?? []) modules.add(id);
   }),
 ]);
-copyFileSync("src/hosts/cli/launcher.cjs", "dist/sworn.cjs");
+writeFileSync("dist/sworn.cjs", readFileSync("src/hosts/cli/launcher.cjs", "utf8").replace("ENTRY", entry));
 chmodSync("dist/sworn.cjs", 0o755);
 writeFileSync("dist/THIRD-PARTY-LICENCES.txt", licenceNotices(modules));
 

@@ -8,5 +8,6 @@ export * from "./next.ts";
 export * from "./route.ts";
 export * from "./seams.ts";
 export * from "./state.ts";
+export * from "./text.ts";
 export * from "./window.ts";
 export * from "./workspace.ts";

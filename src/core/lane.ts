@@ -1,6 +1,7 @@
 // The fold of one branch of the history. It changes the state in place, so that a step costs the same at any length.
 import { applyMask, callId, type Item } from "./context.ts";
 import type {
+  End,
   Entry,
   Event,
   Failure,
@@ -13,7 +14,7 @@ import type {
   Result,
   Section,
 } from "./events.ts";
-import { isPluginKind } from "./events.ts";
+import { isPluginKind, textOf } from "./events.ts";
 import { joinLabels } from "./labels.ts";
 import type { Meter } from "./ledger.ts";
 import { inputTokens, type Route } from "./route.ts";
@@ -61,6 +62,8 @@ export interface LaneState {
   salt?: string;
   inbox: (Message & { seq: number })[];
   turn?: Turn;
+  /** How the last turn ended, with the text of its last reply. */
+  ended?: End & { text: string };
   /** The request that has no outcome yet. */
   pending?: Event<"request">;
   lastRequest?: Request;
@@ -181,6 +184,7 @@ function applyEvent(lane: LaneState, event: Event): void {
       if (lane.turn) lane.turn.failure = undefined;
       break;
     case "end":
+      lane.ended = { ...event.body, text: textOf(lane.turn?.reply?.parts ?? []) };
       endTurn(lane);
       break;
   }

@@ -41,6 +41,7 @@ export type Verdict = { walls?: core.Walls; labels?: string[] } & (
   | { decision: "deny"; reason: string }
 );
 
+// biome-ignore lint/suspicious/noConfusingVoidType: a hook that changes nothing needs no return statement
 type Maybe<T> = T | undefined | void | Promise<T | undefined | void>;
 
 /** The strictest verdict wins, and a policy that throws denies. No verdict is no objection. */
@@ -88,6 +89,8 @@ export interface Parts {
   prompt?: PromptSection[];
   commands?: Command[];
   policies?: Policy[];
+  /** The settings that its policies enforce, for the record to state. Never a secret. */
+  policy?: core.Json;
   hooks?: Partial<Hooks>;
   listeners?: ((update: Update) => void)[];
   codecs?: Record<string, Codec>;
@@ -104,6 +107,8 @@ export interface Host {
   readonly env: Record<string, string | undefined>;
   readonly paths: Paths;
   readonly settings: Settings;
+  /** Whether somebody can answer questions. */
+  readonly interactive: boolean;
   /** During set-up, only the seams in `needs` are sure to be there. */
   use<K extends keyof Seams>(seam: K): Seams[K];
   find<K extends keyof Seams>(seam: K): Seams[K] | undefined;

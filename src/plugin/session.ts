@@ -1,7 +1,8 @@
 // What hosts and plugins hold. A feature written against these appears in every host.
 import type * as core from "../core/index.ts";
+import type { Settings } from "../settings/schema.ts";
 import type { Rendered } from "../wire/index.ts";
-import type { Command } from "./parts.ts";
+import type { Command, Seams } from "./parts.ts";
 import type { ToolEntry } from "./tool.ts";
 
 /** Events arrive once they are on disk. The rest is live, for display only, and is never replayed. */
@@ -55,7 +56,7 @@ export interface Lane {
 
   /** Resolves when the turn that takes the message ends, or as `cancelled` if the message is withdrawn. */
   send(text: string, options?: SendOptions): Promise<TurnResult>;
-  /** Finishes an interrupted turn and what waits in the inbox. Undefined if there was nothing to do. */
+  /** Finishes a turn that a crash, a cancel or a failure left undone, and what waits in the inbox. Undefined if there was nothing to do. */
   resume(): Promise<TurnResult | undefined>;
   /** Stops the turn, and returns the messages that were still waiting. */
   cancel(): Promise<core.Message[]>;
@@ -67,6 +68,8 @@ export interface Lane {
   between<T>(job: () => Promise<T>): Promise<T>;
   /** Moves the leaf to any event of the tree. It needs the lane to be at rest. */
   branch(seq: number): Promise<void>;
+  /** The model that the next step will use. Throws a `settings` error if there is none. */
+  chosenRoute(): Promise<core.Route>;
   /** Takes effect at the next step. */
   setModel(choice: string): Promise<core.Route>;
 
@@ -86,6 +89,7 @@ export interface Lane {
 export interface Session extends Pick<Lane, "send" | "resume" | "cancel"> {
   readonly id: string;
   readonly cwd: string;
+  readonly settings: Settings;
   readonly state: core.State;
   /** The newest checkpoint on disk. */
   readonly head: core.Head | undefined;
@@ -103,6 +107,7 @@ export interface Session extends Pick<Lane, "send" | "resume" | "cancel"> {
   command(line: string): Promise<string | undefined>;
   /** The lane of this name. With options it is started, or taken up again if the record has it. */
   lane(name: string, options?: LaneOptions): Lane;
+  find<K extends keyof Seams>(seam: K): Seams[K] | undefined;
   notice(text: string): void;
   /** Resolves once every event so far is on disk. */
   commit(): Promise<core.Head>;

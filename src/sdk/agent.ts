@@ -1,0 +1,82 @@
+import { realpathSync, statSync } from "node:fs";
+import { SwornError } from "../core/errors.ts";
+import type { Host, Paths, Plugin, Session, Settings, StoredSession, ToolEntry, TurnResult } from "../plugin/index.ts";
+import { pathsFrom } from "../plugin/paths.ts";
+import { assemble } from "../profiles/assemble.ts";
+import { findSession, type Origin, openSession, startSession, withPlugins } from "../runtime/open.ts";
+import type { Environment } from "../runtime/session.ts";
+import { baseCommit } from "./base-commit.ts";
+
+/** What a program can give an agent that a settings file cannot. */
+export interface AgentParts {
+  /** The project folder. The process's own by default. */
+  cwd?: string;
+  env?: Record<string, string | undefined>;
+  /** Declared up front, unless one says `front: false`. */
+  tools?: ToolEntry[];
+  /** Mounted after the profile's. One with a built-in's name takes its place. */
+  plugins?: Plugin[];
+  /** Questions wait for `session.answer` instead of being refused. */
+  interactive?: boolean;
+}
+
+export interface StartOptions extends Omit<Origin, "baseCommit"> {
+  /** Letters, digits, `_` and `-`. Random by default. */
+  id?: string;
+}
+
+/** Settings and plugins, from which any number of sessions can be run. */
+export class Agent {
+  readonly cwd: string;
+  readonly paths: Paths;
+  private readonly environment: Environment;
+
+  constructor(
+    overrides: Settings,
+    { cwd = ".", env = process.env, tools, plugins = [], interactive = false }: AgentParts,
+  ) {
+    if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory())
+      throw new SwornError("usage", `${cwd} is not a folder.`);
+    this.cwd = realpathSync.native(cwd);
+    this.paths = pathsFrom(env);
+    const ownTools: Plugin = {
+      name: "tools",
+      setup: () => ({ tools: tools?.map((tool) => ({ front: true, ...tool })) }),
+    };
+    const place = { cwd: this.cwd, env, paths: this.paths };
+    const choices = { ...place, overrides, plugins: tools ? [...plugins, ownTools] : plugins };
+    this.environment = { ...place, interactive, assemble: () => assemble(choices) };
+  }
+
+  /** One turn in a new session. */
+  async run(prompt: string): Promise<TurnResult & { session: string }> {
+    const session = await this.start();
+    try {
+      return { ...(await session.send(prompt)), session: session.id };
+    } finally {
+      await session.close();
+    }
+  }
+
+  start({ id, ...origin }: StartOptions = {}): Promise<Session> {
+    return startSession(this.environment, { baseCommit: baseCommit(this.cwd), ...origin }, id);
+  }
+
+  /** Checks a session's record and takes its lock. With no id, the project's latest. */
+  open(id?: string): Promise<Session> {
+    return openSession(this.environment, id);
+  }
+
+  /** A session's stored bytes, unchecked and without its lock. With no id, the project's latest. */
+  read(id?: string): Promise<StoredSession & { id: string }> {
+    return withPlugins(this.environment, async (mounts) => {
+      const found = await findSession(mounts, this.cwd, id);
+      return { ...(await mounts.use("store").read(found)), id: found };
+    });
+  }
+
+  /** Lends the seams, such as the store or the signer, to a job that needs no session. */
+  withSeams<T>(job: (seams: Pick<Host, "use" | "find">) => Promise<T>): Promise<T> {
+    return withPlugins(this.environment, job);
+  }
+}
