@@ -135,7 +135,11 @@ function exchange(
     async function text(limit = 16 * 1024 * 1024) {
       const chunks: Uint8Array[] = [];
       let size = 0;
-      await read(stream, (chunk) => chunks.push(chunk) && (size += chunk.length) >= limit);
+      await read(stream, (chunk) => {
+        chunks.push(chunk);
+        size += chunk.length;
+        return size >= limit;
+      });
       return new TextDecoder().decode(Buffer.concat(chunks));
     }
     const { statusCode: status = 0, headers } = stream;

@@ -104,6 +104,10 @@ export interface Codec {
 
 const BUILT_IN: Record<string, () => Promise<{ codec: Codec }>> = {
   chat: () => import("./codecs/chat.ts"),
+  responses: () => import("./codecs/responses.ts"),
+  messages: () => import("./codecs/messages.ts"),
+  gemini: () => import("./codecs/gemini.ts"),
+  converse: () => import("./codecs/converse.ts"),
 };
 
 export async function codecFor(api: string, own: Record<string, Codec> = {}): Promise<Codec> {

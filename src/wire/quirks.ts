@@ -34,6 +34,8 @@ export type Quirks = {
   userAfterResult?: boolean;
   /** A result must repeat its tool's name. */
   resultName?: boolean;
+  /** False if calls and results may carry no id. */
+  callIds?: boolean;
   /** Reasoning goes back although it has no signature. */
   unsignedReasoning?: boolean;
 };
