@@ -20,11 +20,11 @@ export async function storeImage(blobs: Pick<Blobs, "put">, bytes: Uint8Array): 
   const mediaType = imageType(bytes);
   if (!mediaType) throw new SwornError("invalid", "This is not a PNG, JPEG, GIF or WebP image. Convert it to one.");
   if (bytes.length > MAX_IMAGE_FILE) throw new SwornError("limit", "The image is over 50 MB. Save a smaller copy.");
-  const fitted = await fit(bytes, mediaType);
+  const fitted = await fitToLimits(bytes, mediaType);
   return { ...(await blobs.put(fitted.bytes)), mediaType: fitted.mediaType };
 }
 
-async function fit(bytes: Uint8Array, mediaType: string): Promise<{ bytes: Uint8Array; mediaType: string }> {
+async function fitToLimits(bytes: Uint8Array, mediaType: string): Promise<{ bytes: Uint8Array; mediaType: string }> {
   const { PhotonImage, resize, SamplingFilter } = await import("@silvia-odwyer/photon-node");
   let image: ReturnType<typeof resize>;
   try {

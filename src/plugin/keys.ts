@@ -1,7 +1,8 @@
 // Keys that the user saved: one file each, in Sworn's data, which the sandbox cannot read.
-import { mkdirSync, readdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { SwornError } from "../core/index.ts";
+import { replaceFile } from "./own-file.ts";
 import type { Paths } from "./paths.ts";
 
 const VARIABLE = /^[A-Za-z_]\w*$/;
@@ -13,11 +14,8 @@ export function saveKey(paths: Paths, name: string, key: string): string {
   if (!/^\S+$/.test(key.trim())) {
     throw new SwornError("usage", `The key for ${name} is empty or holds white space. Paste the key alone.`);
   }
-  mkdirSync(folderOf(paths), { recursive: true, mode: 0o700 });
-  const file = join(folderOf(paths), name);
-  const draft = `${file}.${process.pid}`;
-  writeFileSync(draft, `${key.trim()}\n`, { mode: 0o600, flush: true });
-  renameSync(draft, file);
+  const file = keyFile(paths, name);
+  replaceFile(file, `${key.trim()}\n`);
   return file;
 }
 

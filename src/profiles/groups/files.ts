@@ -1,4 +1,5 @@
 import { files } from "../../plugins/files/index.ts";
+import { search } from "../../plugins/search/index.ts";
 import type { Group } from "../group.ts";
 
-export const filesGroup: Group = () => [files()];
+export const filesGroup: Group = () => [files(), search()];

@@ -1,0 +1,55 @@
+import { join } from "node:path";
+import { type Files, notLoaded, ownFiles, projectFolders, readText } from "../../plugin/documents.ts";
+import type { Lane, Plugin } from "../../plugin/index.ts";
+
+const NAMES = ["AGENTS.md", "CLAUDE.md"];
+const DEFAULT_BYTES = 64 * 1024;
+const MAX_FILE = 16 * 2 ** 20;
+
+export const instructions = (): Plugin => ({
+  name: "instructions",
+  needs: ["workspace"],
+  setup(host) {
+    const said = new Set<string>();
+    const tell = (text: string) => {
+      if (!said.has(text)) host.session().notice(text);
+      said.add(text);
+    };
+
+    /** The first of the usual names that loads and is not empty, in any letter case. */
+    async function inFolder(files: Files, folder: string): Promise<{ path: string; text: string } | undefined> {
+      const present = (await files.list(folder).catch(() => [])).map(({ name }) => name);
+      const like = (usual: string) => present.filter((name) => name.toLowerCase() === usual.toLowerCase()).sort();
+      for (const path of NAMES.flatMap(like).map((name) => join(folder, name))) {
+        const text = await readText(files, path, MAX_FILE).catch((error) => tell(notLoaded(path, error)));
+        if (text?.trim()) return { path, text: text.trim() };
+      }
+    }
+
+    async function text({ workspace, state }: Lane): Promise<string | undefined> {
+      const nearestFirst = await Promise.all([
+        ...(await projectFolders(workspace)).map((folder) => inFolder(workspace, folder)),
+        inFolder(ownFiles, host.paths.config),
+      ]);
+      // By default at most a quarter of the window, at four bytes a token.
+      let room = host.settings.instructionBytes ?? Math.min(DEFAULT_BYTES, state.route?.contextWindow ?? DEFAULT_BYTES);
+      const blocks: string[] = [];
+      for (const file of nearestFirst) {
+        if (!file) continue;
+        const bytes = Buffer.from((await host.find("masker")?.mask(file.text)) ?? file.text);
+        const kept = bytes.length <= room ? bytes.length : bytes.subarray(0, room).lastIndexOf("\n") + 1;
+        let shown = bytes.toString("utf8", 0, kept);
+        room -= kept;
+        if (kept < bytes.length) {
+          const cut = `${file.path} is cut after ${kept} of its ${bytes.length} bytes`;
+          tell(`${cut}. Shorten it, or raise the setting instructionBytes.`);
+          shown += `[${cut}. Read the file for the rest.]`;
+        }
+        blocks.unshift(`<instructions path=${JSON.stringify(file.path)}>\n${shown}\n</instructions>`);
+      }
+      if (blocks.length) return `Follow these instructions. Where they differ, the later wins.\n${blocks.join("\n")}`;
+    }
+
+    return { prompt: [{ name: "instructions", text }] };
+  },
+});

@@ -1,0 +1,75 @@
+// A project's versions outlast sessions: one numbered file each, with both sides of the change.
+import { existsSync, linkSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { codeOf, type Paths, projectKey, SwornError } from "../../plugin/index.ts";
+import { replaceFile } from "../../plugin/own-file.ts";
+
+export interface Content {
+  version: string;
+  /** Missing for a file that is too large to keep. */
+  base64?: string;
+}
+
+export interface Change {
+  /** The real path. */
+  path: string;
+  kind: "skills" | "prompts" | "agents" | "instructions" | "memory";
+  /** Whether the file is outside the workspace's reach, on this machine. */
+  own: boolean;
+  before?: Content;
+  after?: Content;
+  origin: { session: string; call?: string } | { rollback: number };
+}
+
+export type Version = Change & { id: number; time: number };
+
+export class History {
+  private readonly folder: string;
+
+  constructor(paths: Paths, project: string) {
+    this.folder = join(paths.data, "versions", projectKey(project));
+  }
+
+  private numbered(ending: string): number[] {
+    const names = existsSync(this.folder) ? readdirSync(this.folder) : [];
+    const found = names.filter((name) => /^\d+\./.test(name) && name.endsWith(ending));
+    return found.map((name) => Number.parseInt(name, 10)).sort((a, b) => a - b);
+  }
+
+  ids(): number[] {
+    return this.numbered(".json");
+  }
+
+  /** The versions that hold code which the user has not approved. */
+  waiting(): number[] {
+    return this.numbered(".waiting");
+  }
+
+  get(id: number): Version {
+    const file = join(this.folder, `${id}.json`);
+    if (!existsSync(file))
+      throw new SwornError("not_found", `There is no version ${id}. List them with: sworn versions`);
+    return { ...JSON.parse(readFileSync(file, "utf8")), id };
+  }
+
+  add(change: Change, waits = false): number {
+    const draft = join(this.folder, `draft-${process.pid}`);
+    replaceFile(draft, JSON.stringify({ ...change, time: Date.now() }));
+    // Linking fails if another session has taken the number.
+    for (let id = (this.ids().at(-1) ?? 0) + 1; ; id++) {
+      try {
+        linkSync(draft, join(this.folder, `${id}.json`));
+      } catch (error) {
+        if (codeOf(error) === "EEXIST") continue;
+        throw error;
+      }
+      if (waits) replaceFile(join(this.folder, `${id}.waiting`), "");
+      rmSync(draft);
+      return id;
+    }
+  }
+
+  approve(id: number): void {
+    rmSync(join(this.folder, `${id}.waiting`), { force: true });
+  }
+}

@@ -1,0 +1,53 @@
+import type { Plugin } from "../../plugin/index.ts";
+import type {} from "../../plugin/versions.ts";
+import type { Tracker } from "./tracker.ts";
+
+const NAMES_A_RESOURCE = /\b(skills|prompts|commands|agents)\/|(AGENTS|CLAUDE)\.md/i;
+
+export const versions = (): Plugin => ({
+  name: "versions",
+  needs: ["workspace"],
+  setup(host) {
+    let loaded: Promise<Tracker> | undefined;
+    const tracker = () => {
+      loaded ??= import("./tracker.ts").then(({ Tracker }) => new Tracker(host));
+      return loaded;
+    };
+    // From a turn's first effect to its end, a change is put down to the agent.
+    let watching: Promise<void> | undefined;
+
+    return {
+      provides: {
+        versions: { requireApproval: async (folder, lane) => (await tracker()).requireApproval(folder, lane) },
+      },
+      events: { "versions.change": { skippable: true } },
+      commands: [
+        {
+          name: "versions",
+          usage: "[diff|rollback|approve N]",
+          description: "List, compare or roll back the agent's changes to skills, prompts and memory",
+          run: async (args, session) => (await tracker()).command(args.split(/\s+/).filter(Boolean), session.main),
+        },
+      ],
+      hooks: {
+        async beforeTool({ tool }) {
+          if (tool.readOnly) return;
+          watching ??= tracker().then((ready) => ready.look());
+          await watching;
+        },
+        // Looking after every call would make each step pay. The rest is found when the turn ends.
+        async afterTool(_, { id, tool, access }, lane) {
+          if (!watching || tool.readOnly) return;
+          if (tool.name === "memory" || NAMES_A_RESOURCE.test(`${access.write} ${access.command}`)) {
+            await (await tracker()).look(lane, id);
+          }
+        },
+        async end(_, lane) {
+          if (!watching || lane.parent) return;
+          watching = undefined;
+          await (await tracker()).look(lane);
+        },
+      },
+    };
+  },
+});

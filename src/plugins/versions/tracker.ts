@@ -1,0 +1,136 @@
+// Finds what changed by comparing the files themselves, so that a shell command's changes count too.
+import { join } from "node:path";
+import { documentFolders, memoryFolder, ownFiles, projectFolders } from "../../plugin/documents.ts";
+import { type Host, type Lane, SwornError } from "../../plugin/index.ts";
+import { contentOf, type Disk, ownDisk } from "./disk.ts";
+import { type Change, type Content, History, type Version } from "./history.ts";
+
+const MAX_FILES = 5000;
+/** A file's time is too coarse to show a change this soon after the last. */
+const RACY_MS = 2000;
+const NOT_CODE = /\.(md|markdown|txt|rst|csv|png|jpe?g|gif|webp|pdf)$/i;
+
+type Tracked = Pick<Change, "kind" | "own"> & { stamp?: string; content?: Content };
+
+export class Tracker {
+  private readonly history: History;
+  private known = new Map<string, Tracked>();
+  private queue: Promise<unknown> = Promise.resolve();
+
+  constructor(private readonly host: Host) {
+    this.history = new History(host.paths, host.cwd);
+  }
+
+  private inTurn<T>(job: () => Promise<T>): Promise<T> {
+    const done = this.queue.then(job);
+    this.queue = done.catch(() => undefined);
+    return done;
+  }
+
+  /** Takes the files as they are now. With a lane, what differs from the last look is recorded as its work. */
+  look(lane?: Lane, call?: string): Promise<void> {
+    return this.inTurn(async () => {
+      const [earlier, now] = [this.known, await this.scan()];
+      this.known = now;
+      if (!lane) return;
+      for (const [path, { kind, own }] of new Map([...earlier, ...now])) {
+        const [before, after] = [earlier.get(path)?.content, now.get(path)?.content];
+        if (before?.version === after?.version) continue;
+        const waits = kind === "skills" && after !== undefined && !NOT_CODE.test(path);
+        const id = this.history.add(
+          { path, kind, own, before, after, origin: { session: lane.session.id, call } },
+          waits,
+        );
+        record(lane, { id, path, before, after }, call, waits);
+        const held = waits ? " It is code, so the skill waits for your approval." : "";
+        lane.session.notice(`Version ${id} of the agent's resources: ${path}.${held} See: sworn versions diff ${id}`);
+      }
+    });
+  }
+
+  private async scan(): Promise<Map<string, Tracked>> {
+    const workspace = this.host.use("workspace");
+    const found = new Map<string, Tracked>();
+    const visited = new Set<string>();
+    const visit = async (disk: Disk, given: string, kind: Change["kind"]): Promise<void> => {
+      const info = await disk.stat(given);
+      if (!info || visited.size > MAX_FILES) return;
+      const path = await disk.resolve(given);
+      if (visited.has(path)) return;
+      visited.add(path);
+      if (info.type === "directory") {
+        for (const { name } of await disk.list(path)) {
+          if (!/^(\.git|node_modules|__pycache__|\.venv)$/.test(name)) await attempt(disk, join(path, name), kind);
+        }
+        return;
+      }
+      const stamp = Date.now() - info.modified > RACY_MS ? `${info.size}:${info.modified}` : undefined;
+      const last = this.known.get(path);
+      const content = stamp && last?.stamp === stamp ? last.content : await contentOf(disk, path);
+      found.set(path, { kind, own: disk === ownDisk, stamp, content });
+    };
+    // What cannot be read cannot be loaded either.
+    const attempt: typeof visit = (...place) => visit(...place).catch(() => undefined);
+
+    await attempt(ownDisk, memoryFolder(this.host.paths, this.host.cwd), "memory");
+    for (const folder of await projectFolders(workspace)) {
+      for (const name of ["AGENTS.md", "CLAUDE.md"]) await attempt(workspace, join(folder, name), "instructions");
+    }
+    for (const kind of ["skills", "prompts", "agents"] as const) {
+      for (const { path, files } of await documentFolders(this.host, kind)) {
+        await attempt(files === ownFiles ? ownDisk : workspace, path, kind);
+      }
+    }
+    return found;
+  }
+
+  async requireApproval(folder: string, lane: Lane): Promise<void> {
+    const workspace = this.host.use("workspace");
+    for (const id of this.history.waiting()) {
+      const version = this.history.get(id);
+      const disk = version.own ? ownDisk : workspace;
+      const inSkill = await disk.resolve(folder).then(
+        (real) => version.path.startsWith(`${real}/`),
+        () => false,
+      );
+      if (!inSkill || (await contentOf(disk, version.path))?.version !== version.after?.version) continue;
+      const { diffOf } = await import("./actions.ts");
+      const diff = diffOf(version);
+      const hint = `sworn versions approve ${id}`;
+      const { allow } = await lane.ask({
+        type: "approval",
+        text: `Use this skill with code that the agent wrote in ${version.path}?`,
+        reason: (await this.host.find("masker")?.mask(diff)) ?? diff,
+        hint,
+      });
+      if (!allow) throw new SwornError("denied", `This skill has code that waits for the user's approval: ${hint}`);
+      this.history.approve(id);
+    }
+  }
+
+  command(words: string[], lane: Lane): Promise<string> {
+    return this.inTurn(async () => {
+      const { act } = await import("./actions.ts");
+      const { text, made } = await act(words, this.history, this.host.use("workspace"));
+      if (made) {
+        this.known.set(made.path, { kind: made.kind, own: made.own, content: made.after });
+        record(lane, made);
+        await lane.session.commit();
+      }
+      return text;
+    });
+  }
+}
+
+function record(
+  lane: Lane,
+  version: Pick<Version, "id" | "path" | "before" | "after">,
+  call?: string,
+  waits?: boolean,
+) {
+  const { id, path, before, after } = version;
+  lane.append({
+    kind: "versions.change",
+    body: { id, path, before: before?.version, after: after?.version, call, waits: waits || undefined },
+  });
+}
