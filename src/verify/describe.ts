@@ -21,7 +21,7 @@ export function describe(report: Report, required: readonly ClaimName[] = [], ba
     lines.push(`${name.padEnd(11)}${(status === "failed" ? "FAILED" : status).padEnd(15)}${place}${cause}`);
     for (const note of notes) lines.push(`${" ".repeat(26)}${note}`);
   }
-  return `${[...lines, "", outcome(report, required)].map(asText).join("\n")}\n`;
+  return [...lines, "", outcome(report, required)].map(asText).join("\n");
 }
 
 function outcome(report: Report, required: readonly ClaimName[]): string {

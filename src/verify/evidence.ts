@@ -7,8 +7,8 @@ export interface Evidence {
   blobs: BlobReader;
   /** Files that travel with the record, such as a heads log. `sessions/ID` is the record of a linked session. */
   attachments: ReadonlyMap<string, Uint8Array>;
-  /** This is the stored record itself and not an export, so only an `erase` event excuses a missing body or blob. */
-  original?: boolean;
+  /** The id that it is stored under, if it is no export. Then only an `erase` event excuses a missing body or blob. */
+  original?: string;
   repository?: Repository;
 }
 

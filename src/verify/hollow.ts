@@ -1,5 +1,5 @@
 // Takes bodies out of a record. The headers are the leaves, so every checkpoint and proof still holds.
-import { type Entry, isKind } from "../core/events.ts";
+import { type Entry, isKind, MAIN } from "../core/events.ts";
 import { apply, emptyState } from "../core/state.ts";
 import { type EventLine, formatEventLine, linesOf, parseEventLine } from "../proof/lines.ts";
 import { blobNames } from "./blobs.ts";
@@ -8,7 +8,9 @@ import { requests, type Sources } from "./requests.ts";
 /** These hold nothing that a user or a model wrote, and without them the rest could not be read. */
 const STRUCTURE = "session mounted key erase budget branch route span withdraw admit unmask".split(" ");
 
-const QUOTERS = ["reply", "mask"];
+/** A model wrote these, or may have: a subagent's message is its parent's words. */
+const isModels = ({ kind, lane }: Entry) =>
+  kind === "reply" || kind === "mask" || kind === "name" || (kind === "message" && lane !== MAIN);
 
 export const holdsContent = (entry: Entry): boolean =>
   entry.body !== undefined &&
@@ -45,7 +47,7 @@ export function hollowOut(record: Uint8Array, events: ReadonlySet<number>): Uint
 export interface Removal {
   /** The chosen events and all that must go with them, in order. */
   events: number[];
-  /** Later events that stay, and whose writers had seen what is removed. */
+  /** Later events that stay, and whose writers may have seen what is removed. */
   mayQuote: number[];
 }
 
@@ -62,28 +64,22 @@ export async function planRemoval(
   );
   const gone = new Set([...chosen, ...copies.map(({ seq }) => seq)]);
   const first = entries.findIndex(({ seq }) => gone.has(seq));
-  const mayQuote: number[] = [];
   const state = emptyState();
   const rebuilder = requests(sources);
   const spans = new Map<string, number>();
-  const exposed = new Set<string>();
   for (const whole of entries) {
     const entry = gone.has(whole.seq) ? { ...whole, body: undefined } : whole;
     if (entry.kind === "span") spans.set(entry.lane, entry.seq);
     // A request held a body if it no longer rebuilds without it. With the salt, its digest would confirm a guess.
-    const span = spans.get(entry.lane);
-    if (isKind(entry, "request") && entry.seq > first && span !== undefined && !gone.has(span)) {
-      const salted = entries[span]?.body !== undefined;
-      if (salted) await rebuilder.see(entry, state)?.catch(() => {});
-      if (!rebuilder.rebuilt.has(entry.seq)) {
-        if (salted) gone.add(span);
-        exposed.add(entry.lane);
-      }
+    const span = spans.get(entry.lane) ?? -1;
+    if (isKind(entry, "request") && entry.seq > first && entries[span]?.body && !gone.has(span)) {
+      await rebuilder.see(entry, state)?.catch(() => {});
+      if (!rebuilder.rebuilt.has(entry.seq)) gone.add(span);
     }
-    if (entry.body && QUOTERS.includes(entry.kind) && exposed.has(entry.lane)) mayQuote.push(entry.seq);
     apply(state, entry);
   }
-  return { events: [...gone].sort((a, b) => a - b), mayQuote };
+  const later = entries.slice(first).filter((entry) => entry.body && !gone.has(entry.seq) && isModels(entry));
+  return { events: [...gone].sort((a, b) => a - b), mayQuote: later.map(({ seq }) => seq) };
 }
 
 /** Set-aside torn bytes may hold any part of anything. Intents, approvals and masks repeat a reply's arguments. */

@@ -1,11 +1,14 @@
 // The order that the runtime keeps. A signature shows who wrote the events, and this shows that they could have happened.
-import { type Entry, type Event, isKind } from "../core/events.ts";
+import { type Entry, type Event, isKind, type Question } from "../core/events.ts";
 import type { LaneState } from "../core/lane.ts";
 import type { State } from "../core/state.ts";
 import { type Observer, Refutation } from "./claim.ts";
 
 /** Without the body of one of these, the fold no longer knows what is open in that turn. */
 const BLINDING = new Set(["admit", "request", "reply", "call", "result", "subcall", "answer", "recovery"]);
+
+/** A tool that only reads needs no intent, and the record does not say which those are. These three always do. */
+const EFFECTS = new Set(["write", "edit", "bash"]);
 
 export function order(): Observer {
   const blind = new Set<string>();
@@ -16,7 +19,7 @@ export function order(): Observer {
   function followApprovals(entry: Entry, state: State): void {
     if (entry.kind === "recovery") unapproved.clear();
     const question = isKind(entry, "answer") ? state.events[entry.body.question] : entry;
-    if (!isKind(question, "question") || question.body.type !== "approval") return;
+    if (!isKind(question, "question") || !isGate(question.body)) return;
     const allowed = isKind(entry, "answer") && entry.body.allow;
     unapproved[allowed ? "delete" : "add"](`${question.lane} ${question.body.call}`);
   }
@@ -29,8 +32,9 @@ export function order(): Observer {
     if (entry.body === undefined) return false;
     const broken = badReference(entry, state);
     if (broken || blind.has(entry.lane)) return broken;
-    if ((entry.kind === "call" || entry.kind === "subcall") && unapproved.has(`${entry.lane} ${entry.body.call}`)) {
-      return "It starts a call whose approval was refused, or never given.";
+    const call = runningCall(entry);
+    if (call !== undefined && unapproved.has(`${entry.lane} ${call}`)) {
+      return "It runs a call whose approval was refused, or never given.";
     }
     // A fork or an import starts with history that was made elsewhere, with no requests or intents of its own.
     const copied = !sent && (state.session?.parent !== undefined || state.session?.imported !== undefined);
@@ -50,6 +54,15 @@ export function order(): Observer {
       }
     },
   };
+}
+
+/** The gate always lists rules, if only none. A tool may ask for approval too, and then goes on whatever the answer. */
+const isGate = ({ type, rules }: Question) => type === "approval" && rules !== undefined;
+
+function runningCall(event: Event): string | undefined {
+  if (event.kind === "call" || event.kind === "subcall") return event.body.call;
+  const isResult = event.kind === "result" || event.kind === "subresult";
+  return isResult && event.body.status === "ok" ? event.body.call : undefined;
 }
 
 function badReference(event: Event, { events, questions }: State): string | false {
@@ -93,11 +106,8 @@ function outOfTurn(event: Event, lane: LaneState): string | false {
     case "result": {
       const [call] = lane.calls;
       if (call?.id !== event.body.call) return "It is the result of no call, or is out of the model's order.";
-      return event.body.status === "ok" && !call.intent && "It is the result of a call that was never started.";
-    }
-    case "subresult": {
-      const started = lane.subcalls.get(event.body.call)?.intent;
-      return event.body.status === "ok" && !started && "It is the result of a call that was never started.";
+      const ran = event.body.status === "ok" && (call.cut || EFFECTS.has(call.name));
+      return ran && !call.intent && "It is the result of an effect whose intent was never recorded.";
     }
     case "end": {
       const running = lane.calls.find(({ intent }) => intent);

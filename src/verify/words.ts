@@ -1,12 +1,10 @@
-const MAX_LISTED = 12;
-
 export const counted = (count: number, noun: string, plural = `${noun}s`): string =>
   `${count} ${count === 1 ? noun : plural}`;
 
 /** Such as "events 3, 7". A long list is cut short. */
-export function eventList(events: readonly number[]): string {
-  const more = events.length > MAX_LISTED ? ` and ${events.length - MAX_LISTED} more` : "";
-  return `${events.length === 1 ? "event" : "events"} ${events.slice(0, MAX_LISTED).join(", ")}${more}`;
+export function eventList(events: readonly number[], most = 12): string {
+  const more = events.length > most ? ` and ${events.length - most} more` : "";
+  return `${events.length === 1 ? "event" : "events"} ${events.slice(0, most).join(", ")}${more}`;
 }
 
 export const sentence = (clause: string): string => `${clause.charAt(0).toUpperCase()}${clause.slice(1)}.`;

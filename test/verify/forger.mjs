@@ -10,7 +10,8 @@ export function newKey(name = "forger") {
   const id = H(`${name}\n`, typed).subarray(0, 4);
   return {
     text: `${name}+${id.toString("hex")}+${typed.toString("base64")}`,
-    note: (text) => `${text}\n— ${name} ${Buffer.concat([id, sign(null, Buffer.from(text), privateKey)]).toString("base64")}\n`,
+    note: (text) =>
+      `${text}\n— ${name} ${Buffer.concat([id, sign(null, Buffer.from(text), privateKey)]).toString("base64")}\n`,
   };
 }
 

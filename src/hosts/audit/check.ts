@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { codeOf, messageOf, SwornError } from "../../core/errors.ts";
 import { primitives } from "../../plugin/primitives.ts";
 import { CLAIMS, type ClaimName } from "../../verify/claim.ts";
-import { describe } from "../../verify/describe.ts";
+import { asText, describe } from "../../verify/describe.ts";
 import { parseTrust, type Trust } from "../../verify/trust.ts";
 import { type Report, unmet } from "../../verify/verify.ts";
 
@@ -39,7 +39,7 @@ export function present(report: Report, options: { required: ClaimName[]; trustF
     : "No trust file was given, so this machine's own key is trusted. An auditor passes --trust FILE.";
   const result = { ...report, ok: !faults.length, unmet: faults, trust: trustFile ?? "this machine's own key" };
   return {
-    text: json ? `${JSON.stringify(result)}\n` : describe(report, required, basis),
+    text: json ? asText(JSON.stringify(result)) : describe(report, required, basis),
     status: faults.length ? 1 : 0,
   };
 }

@@ -2,8 +2,7 @@
 import { SwornError } from "../../core/errors.ts";
 import type { Entry } from "../../core/events.ts";
 import { emptyState, lineage } from "../../core/state.ts";
-import { primitives } from "../../plugin/primitives.ts";
-import { holdsContent, planRemoval, type Removal } from "../../verify/hollow.ts";
+import { holdsContent } from "../../verify/hollow.ts";
 import { parentOf } from "../../verify/links.ts";
 import type { Sound } from "./stored.ts";
 
@@ -63,11 +62,11 @@ function copies(parent: Sound, leaf: number, fork: Sound): [original: number, co
     });
 }
 
-/** What goes from each session of a family, given the events chosen in each. Copies are followed both ways. */
-export async function planFamily(
+/** The events chosen in each session of a family, and their copies in its forks and parents. */
+export async function withCopies(
   family: readonly Sound[],
   chosenIn: (session: Sound) => number[] | Promise<number[]>,
-): Promise<Map<Sound, Removal>> {
+): Promise<Map<Sound, Set<number>>> {
   const chosen = new Map<Sound, Set<number>>();
   for (const session of family) chosen.set(session, new Set(await chosenIn(session)));
   const links = family.flatMap((fork) => {
@@ -86,9 +85,5 @@ export async function planFamily(
       grew = true;
     }
   }
-  const plans = new Map<Sound, Removal>();
-  for (const [session, events] of chosen) {
-    plans.set(session, await planRemoval(session.events, events, { primitives, evidence: session }));
-  }
-  return plans;
+  return chosen;
 }

@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import { SwornError } from "../../core/errors.ts";
 import type { BlobRef } from "../../core/events.ts";
 import { primitives } from "../../plugin/primitives.ts";
@@ -6,11 +7,12 @@ import { readBlob } from "../../proof/blobs.ts";
 import { blobsIn } from "../../verify/blobs.ts";
 import { writeBundle } from "../../verify/bundle.ts";
 import { linkedSession } from "../../verify/evidence.ts";
-import { hollowOut } from "../../verify/hollow.ts";
+import { hollowOut, planRemoval } from "../../verify/hollow.ts";
 import { parentOf } from "../../verify/links.ts";
 import { counted, eventList } from "../../verify/words.ts";
 import { gatherAttachments } from "./attachments.ts";
-import { choose, labelled, planFamily } from "./choose.ts";
+import { choose, labelled, withCopies } from "./choose.ts";
+import { saveBundle } from "./save.ts";
 import { ancestors, type Machine, readSound, type Sound } from "./stored.ts";
 
 /** A blob is scanned in windows, which overlap by more than the longest secret. */
@@ -24,13 +26,21 @@ export interface ExportOptions {
   secrets: readonly string[] | undefined;
 }
 
+/** Writes the bundle or page, to `ID.sworn` by default, and returns what to tell the user. */
+export async function exportTo(machine: Machine, id: string, options: ExportOptions & { cwd: string; out?: string }) {
+  const path = resolve(options.cwd, options.out ?? `${id}.sworn`);
+  const { bundle, events, notes } = await exportSession(machine, id, options);
+  await saveBundle(path, bundle);
+  return [`Wrote ${counted(events, "event")} of session ${id} to ${path}`, ...notes].join("\n");
+}
+
 /** The bundle in pieces, and sentences for the user on what was left out. */
-export async function exportSession(machine: Machine, id: string, { withhold, secrets }: ExportOptions) {
+async function exportSession(machine: Machine, id: string, { withhold, secrets }: ExportOptions) {
   const session = await readSound(machine.store, id);
   const own = choose(session.events, withhold);
   const family = await withAncestors(machine, session);
   const notes: string[] = [];
-  const plans = await planFamily(family, async (member) => {
+  const chosen = await withCopies(family, async (member) => {
     const secret = secrets ? await withSecrets(member, secrets) : [];
     if (secret.length)
       notes.push(`${place(member)}A secret is in ${eventList(secret)}. --keep-secrets would export it.`);
@@ -44,7 +54,8 @@ export async function exportSession(machine: Machine, id: string, { withhold, se
   const blobs = new Map<string, Uint8Array>();
   const attachments = await gatherAttachments({ ...machine, session: id, events: session.events });
   let record = session.bytes;
-  for (const [member, { events, mayQuote }] of plans) {
+  for (const [member, picked] of chosen) {
+    const { events, mayQuote } = await planRemoval(member.events, picked, { primitives, evidence: member });
     const gone = new Set(events);
     const bytes = hollowOut(member.bytes.subarray(0, member.heads.at(-1)?.end ?? 0), gone);
     if (member === session) record = bytes;
@@ -54,7 +65,7 @@ export async function exportSession(machine: Machine, id: string, { withhold, se
     }
     if (events.length) notes.push(`${place(member)}Withheld, with copies and request salts: ${eventList(events)}.`);
     if (mayQuote.length)
-      notes.push(`${place(member)}Still there, and may quote what was withheld: ${eventList(mayQuote)}.`);
+      notes.push(`${place(member)}Still there, and may quote what was withheld: ${eventList(mayQuote, Infinity)}.`);
   }
   const torn = session.bytes.length - (session.heads.at(-1)?.end ?? 0);
   if (torn)

@@ -31,7 +31,7 @@ async function main(): Promise<number> {
   const repository = await openRepository(process.cwd(), values.commit);
   const report = await verifyFile(readInput(file), readTrust(values.trust), primitives, { repository });
   const { text, status } = present(report, { required, trustFile: values.trust, json: values.json });
-  process.stdout.write(text);
+  console.log(text);
   return status;
 }
 

@@ -53,7 +53,7 @@ export async function storedEvidence(machine: Machine, id: string): Promise<Evid
   const attachments = await gatherAttachments({ ...machine, session: id, events: eventsOf(bytes) });
   for (const [parent, stored] of await ancestors(machine.store, bytes))
     attachments.set(linkedSession(parent), stored.bytes);
-  return { record: bytes, blobs, attachments, original: true };
+  return { record: bytes, blobs, attachments, original: id };
 }
 
 /** None if the record is damaged, which the verifier will say. */

@@ -25,13 +25,15 @@ export const budget: Claim = (audit) => {
   let hidden: number | undefined;
   /** Without its salt a span has no meter, so its bounds cannot be worked out again. */
   let metered = true;
-  let last: { seq: number; spent: bigint } | undefined;
+  /** A call answers to the ceiling under which its lane sent it, even if the user has lowered that since. */
+  const ceilings = new Map<string, bigint | undefined>();
+  let last: { seq: number; spent: bigint; ceiling?: bigint } | undefined;
 
   /** A charge shows in the state after its event. */
-  function checkCharge({ ledger: { spent, ceiling } }: State): void {
+  function checkCharge({ ledger: { spent } }: State): void {
     if (last && hidden === undefined && spent > last.spent) {
       for (const [most, whose] of [
-        [ceiling, "the"],
+        [last.ceiling, "the"],
         [limit, "the trust file's"],
       ] as const) {
         if (most === undefined || spent <= most) continue;
@@ -57,7 +59,10 @@ export const budget: Claim = (audit) => {
       assumed > 0n && `${formatDollars(assumed)} of it is whole reserves, for calls that reported no usage.`,
       outstanding > 0n && `${formatDollars(outstanding)} more is reserved for a request with no outcome yet.`,
     ].filter((note) => note !== false);
-    const under = ceiling === undefined ? "with no ceiling" : `under a ceiling of ${formatDollars(ceiling)}`;
+    const under =
+      ceiling === undefined
+        ? "with no ceiling"
+        : `and no call passed the ceiling of its time (now ${formatDollars(ceiling)})`;
     const cause = `${formatDollars(spent)} for ${counted(calls, "call")} at the recorded prices, ${under}.`;
     return { status: "self-attested", cause, notes, data };
   }
@@ -65,12 +70,16 @@ export const budget: Claim = (audit) => {
   return {
     see(entry, state) {
       checkCharge(state);
-      if (entry.kind === "request") calls++;
+      if (entry.kind === "request") {
+        calls++;
+        ceilings.set(entry.lane, state.ledger.ceiling);
+      }
       if (entry.body === undefined) {
         if (AFFECT_COST.has(entry.kind)) hidden ??= entry.seq;
         if (entry.kind === "span") metered = false;
       } else if (entry.kind === "request" && hidden === undefined) checkReserve(entry, state, metered);
-      else if (entry.kind === "reply" || entry.kind === "failure") last = { seq: entry.seq, spent: state.ledger.spent };
+      else if (entry.kind === "reply" || entry.kind === "failure")
+        last = { seq: entry.seq, spent: state.ledger.spent, ceiling: ceilings.get(entry.lane) };
     },
     conclude(state) {
       checkCharge(state);

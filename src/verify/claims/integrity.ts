@@ -19,8 +19,12 @@ export const integrity: Claim = (audit) => {
   return {
     async conclude({ session }) {
       const { events, heads } = record;
+      const { original } = audit.evidence;
+      if (original !== undefined && original !== session?.id) {
+        throw new Refutation(`It is stored as session ${original}, and is the record of ${session?.id}.`, 0);
+      }
       const { erased, withheld, unfinished } = hollows(audit);
-      const lacking = await checkBlobs(audit, events, audit.evidence.original);
+      const lacking = await checkBlobs(audit, events, original !== undefined);
       const ancestry = await checkAncestry(audit);
       for (const parent of ancestry.parents) {
         await checkBlobs(audit, parent.record.events).catch((error) => {

@@ -1,0 +1,75 @@
+// Removes bodies for good. Each step can be repeated, so after a crash the same command finishes the job.
+import { SwornError } from "../../core/errors.ts";
+import type { Store } from "../../core/seams.ts";
+import { primitives } from "../../plugin/primitives.ts";
+import { readEvents } from "../../proof/record.ts";
+import type { Agent } from "../../sdk/agent.ts";
+import { blobNames } from "../../verify/blobs.ts";
+import { hollowOut, planRemoval, type Removal } from "../../verify/hollow.ts";
+import { choose, labelled, withCopies } from "./choose.ts";
+import { forkedFrom, readSound, type Sound } from "./stored.ts";
+
+export interface EraseOptions {
+  /** Events' numbers, ranges and labels. */
+  choices: string[];
+  reason?: string;
+  dryRun?: boolean;
+}
+
+/** Yields what went from each session. The one named comes last, since copies are found by its bodies. */
+export async function* erase(agent: Agent, store: Store, id: string, { choices, reason, dryRun }: EraseOptions) {
+  const named = await readSound(store, id);
+  const own = choose(named.events, choices);
+  const family = [named, ...(await relatives(store, id))].reverse();
+  const chosen = await withCopies(family, (member) => (member === named ? own : labelled(member.events, choices)));
+  for (const [member, events] of chosen) {
+    if (!events.size) continue;
+    const removal = dryRun
+      ? await planRemoval(member.events, events, { primitives, evidence: member })
+      : await recordErasure(agent, member.id, events, reason);
+    if (!dryRun) await removeBodies(store, member.id, new Set(removal.events));
+    yield { session: member.id, ...removal };
+  }
+}
+
+/** The sessions that are joined to this one by forks, the nearest first. */
+async function relatives(store: Store, id: string): Promise<Sound[]> {
+  const parents = new Map<string, string | undefined>();
+  for (const entry of await store.list()) parents.set(entry.id, forkedFrom((await store.read(entry.id)).bytes));
+  const family = new Set([id]);
+  for (const member of family) {
+    for (const [other, parent] of parents) if (parent === member || parents.get(member) === other) family.add(other);
+  }
+  return Promise.all([...family].slice(1).map((member) => readSound(store, member)));
+}
+
+async function recordErasure(agent: Agent, id: string, chosen: Set<number>, reason?: string): Promise<Removal> {
+  const session = await agent.open(id);
+  try {
+    // Opening may have set torn bytes aside, so the plan is made from the session as it is now.
+    const removal = await planRemoval([...session.state.events], chosen, { primitives, evidence: session });
+    session.main.append({ kind: "erase", body: { events: removal.events, reason } });
+    await session.commit();
+    return removal;
+  } finally {
+    await session.close();
+  }
+}
+
+async function removeBodies(store: Store, id: string, gone: ReadonlySet<number>): Promise<void> {
+  const { log, bytes } = await store.open(id);
+  try {
+    const events = readEvents(bytes);
+    if (events.findLast(({ kind }) => kind === "erase" || kind === "request")?.kind !== "erase") {
+      throw new SwornError("locked", `Session ${id} was continued during the erasure. Run the command again.`);
+    }
+    const kept = new Set(events.flatMap(({ seq, body }) => (gone.has(seq) ? [] : blobNames(body))));
+    // Blobs go first: once the bodies are gone, nothing names them.
+    for (const name of [...gone].flatMap((seq) => blobNames(events[seq]?.body))) {
+      if (!kept.has(name)) await log.blobs.remove(name);
+    }
+    await log.replace(hollowOut(bytes, gone));
+  } finally {
+    await log.close();
+  }
+}
