@@ -17,7 +17,7 @@ function wallNotes(text: string, args: BashArgs, { settings }: Host): string[] {
   const notes: string[] = [];
   if (/Read-only file system|EROFS|(\.git|config).*resource busy/i.test(text))
     notes.push(
-      "The sandbox lets commands write only in the workspace and $TMPDIR, and never git's hooks or config. To write elsewhere, run it again with write: [folders] and a reason.",
+      "The sandbox lets commands write only in the workspace and $TMPDIR, and guards .git/hooks and .git/config. To ask for more, run it again with write: [those, or other folders] and a reason.",
     );
   if (!args.network && !settings.allowNetwork && NETWORK.test(text))
     notes.push("The sandbox has no network. To ask for it, run it again with network: true and a reason.");
@@ -54,11 +54,12 @@ export async function run(args: BashArgs, context: ToolContext, host: Host): Pro
   if (context.signal.aborted) cancel();
   context.signal.addEventListener("abort", cancel);
 
-  let writing: void | Promise<void>;
+  let writing: unknown;
   let onOutput = (chunk: Uint8Array) => {
-    writing = capture.write(chunk);
+    const written = capture.write(chunk);
+    writing = written;
     if (capture.full) cancel();
-    return writing;
+    return written;
   };
   const exited = context.workspace.exec(args.command, {
     signal: stop.signal,

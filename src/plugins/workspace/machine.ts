@@ -37,6 +37,12 @@ export const FIX =
 /** The file by which the user has accepted Landlock alone on this machine. */
 export const acceptance = ({ data }: Context["paths"]): string => join(data, "landlock-alone-accepted");
 
+/** A number alone would not do: the file system soon gives it out again. */
+function identity(path: string): string | undefined {
+  const found = peek(path);
+  return found && `${found.ino} ${found.birthtimeMs}`;
+}
+
 interface Sandbox {
   /** What it was built from. When that changes, it is built again. */
   key: string;
@@ -93,7 +99,8 @@ export class Machine {
   }
 
   private async enter(policy: Policy, words: string): Promise<Sandbox> {
-    for (const path of words.match(/(?<![\w./-])\/tmp\/[\w.@+-]+/g) ?? []) policy.site.borrow(path);
+    for (const path of words.match(/(?<=["'])\/tmp\/[^"'/\n]+|(?<![\w./-])\/tmp\/[^\s"'`/;&|<>()]+/g) ?? [])
+      policy.site.borrow(path);
     const launcher = await this.launcher(policy);
     this.recorded ??= this.record(policy, policy.site.confined ? launcher : UNCONFINED);
     await this.recorded;
@@ -183,7 +190,7 @@ export class Machine {
         launcher.standing.by,
         site.borrowed.size,
         matches,
-        [...watched, ...downloads(site.cache)].map((path) => peek(path)?.ino),
+        [...watched, ...downloads(site.cache)].map(identity),
       ]);
     const old = this.sandboxes.get(policy);
     if (old?.key === keyNow()) return old;

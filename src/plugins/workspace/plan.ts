@@ -50,7 +50,7 @@ export function planFor(policy: Policy, survey: Survey, matches: string[], progr
       for (const form of [path, realPath(path)]) if (form.startsWith("/run/")) add(form, "read", realPath(path));
   } else add(site.temp, "write");
   for (const { path, right } of policy.rules) add(path, right);
-  for (const path of survey.guarded) if (over(path)?.right === "write") add(path, "read");
+  for (const path of survey.guarded) if (over(path)?.right === "write" && !policy.isUnguarded(path)) add(path, "read");
   for (const path of survey.sockets) if (over(path)?.source !== site.temp) add(path, "none");
   const hidden = [...policy.hidden, ...matches];
   for (const path of mounts.keys()) if (hidden.some((folder) => isUnder(path, folder))) mounts.delete(path);

@@ -69,6 +69,8 @@ export class Policy {
   /** From `walls.hide`, absolute. Nothing opens these. */
   readonly hidden: string[];
   readonly globs: string[];
+  /** Guarded paths that were opened by their own name. Opening a folder above one leaves it guarded. */
+  private readonly unguarded: string[] = [];
   /** Set by whoever has loaded a glob library. Until then, globs hide everything. */
   matches: (path: string) => boolean = () => this.globs.length > 0;
 
@@ -102,17 +104,21 @@ export class Policy {
       ...(settings.addDirs ?? []).map((path) => real(path, cwd)),
       ...(walls.write ?? []).map((path) => real(path)),
     ].filter((path) => !closed.some((folder) => isUnder(path, folder)));
-    add(open, [root, ...this.gitFolders, ...opened]);
+    const startup = inHome(STARTUP);
+    this.unguarded = opened.filter((path) => GIT_PATH.test(path) || startup.some((file) => isUnder(path, file)));
+    add(open, [root, ...this.gitFolders]);
+    // A rule of its own would make a file a mount point, which cannot be replaced as git and editors do.
+    add(
+      open,
+      opened.filter((path) => this.ruleFor(path) !== "write"),
+    );
     add("none", closed);
     add("write", [site.cache]);
     add("read", [realPath(site.host.session().blobs.outputDir)]);
-    const guarded = [
-      ...inHome(STARTUP),
-      ...this.gitFolders.flatMap((git) => GIT_GUARDED.map((name) => join(git, name))),
-    ];
+    const guarded = [...startup, ...this.gitFolders.flatMap((git) => GIT_GUARDED.map((name) => join(git, name)))];
     add(
       "read",
-      guarded.filter((path) => this.ruleFor(path) === "write"),
+      guarded.filter((path) => this.ruleFor(path) === "write" && !this.isUnguarded(path)),
     );
     for (const path of [real("~"), ...this.rules.map((rule) => rule.path)]) site.borrow(path);
   }
@@ -122,6 +128,10 @@ export class Policy {
     for (const rule of this.rules)
       if (rule.path.length >= (best?.path.length ?? 0) && isUnder(path, rule.path)) best = rule;
     return best?.right ?? "read";
+  }
+
+  isUnguarded(path: string): boolean {
+    return !this.readOnly && this.unguarded.some((opened) => isUnder(path, opened));
   }
 
   isHidden(path: string): boolean {
@@ -151,6 +161,7 @@ export class Policy {
     if (this.isPrivate(path) || this.site.isTemp(path)) return "write";
     const right = this.ruleFor(path);
     if (right === "read" && this.site.ownTmp && isUnder(path, "/run") && !isUnder(path, this.root)) return "none";
-    return right === "write" && this.site.confined && GIT_PATH.test(path) ? "read" : right;
+    if (right === "none" || !this.site.confined) return right;
+    return this.isUnguarded(path) ? "write" : GIT_PATH.test(path) ? "read" : right;
   }
 }
