@@ -1,0 +1,124 @@
+// File changes as the record holds them. Undo, screens and the verifier all read them through these folds.
+import { SwornError } from "./errors.ts";
+import { type BlobRef, type Entry, type Event, isKind } from "./events.ts";
+
+/** A file at one moment. A link's bytes are its target. `mode` is the permission bits, where the workspace has them. */
+export interface Content {
+  bytes: Uint8Array;
+  mode?: number;
+  link?: true;
+}
+
+/** A side is missing where there was no file. Paths are relative to the workspace's root. */
+export interface Change<Side = Content> {
+  path: string;
+  before?: Side;
+  after?: Side;
+  /** It was last written after a crash, so it may be the user's work. Undo leaves it alone. */
+  late?: true;
+}
+
+/** A content whose bytes are a span of its event's blob. */
+export type Stored = Omit<Content, "bytes"> & { at: number; size: number };
+
+export interface Changes<Side = Content> {
+  files: Change<Side>[];
+  /** Folders that came and went. */
+  made?: string[];
+  removed?: string[];
+  /** Paths that changed, or may have, and whose content was not recorded. */
+  uncovered?: string[];
+}
+
+export interface Cause {
+  /** The `admit` event that opened the turn. */
+  turn: number;
+  action?: "undo" | "redo";
+}
+
+declare module "./events.ts" {
+  interface Bodies {
+    /** `prefix` is the root's place in its repository, such as `packages/app/`. One turn may have several of these. */
+    "changes.files": Cause & Changes<Stored> & { data?: BlobRef; prefix?: string };
+    /** The intent to undo or redo. What came of it follows as `changes.files`. */
+    "changes.restore": Cause;
+  }
+}
+
+export type ChangeEvent = Event<"changes.files">;
+export type ReadBlob = (ref: BlobRef) => Promise<Uint8Array>;
+
+export const changeEvents = (entries: readonly Entry[]): ChangeEvent[] =>
+  entries.filter((entry) => isKind(entry, "changes.files"));
+
+export const ofTurn = (events: readonly ChangeEvent[], turn: number | undefined): ChangeEvent[] =>
+  events.filter(({ body }) => body.turn === turn && !body.action);
+
+/** The turns whose changes stand, and those that can be redone. The last of each is the next to go. */
+export function turnStacks(events: readonly ChangeEvent[]): { done: number[]; undone: number[] } {
+  const [done, undone] = [new Set<number>(), new Set<number>()];
+  for (const { turn, action, files } of events.map(({ body }) => body)) {
+    if (!action && !files.length) continue;
+    if (!action) undone.clear();
+    done.delete(turn);
+    undone.delete(turn);
+    (action === "undo" ? undone : done).add(turn);
+  }
+  return { done: [...done], undone: [...undone] };
+}
+
+export const equalBytes = (a: Uint8Array, b: Uint8Array): boolean => {
+  if (a.length !== b.length) return false;
+  for (let at = 0; at < a.length; at++) if (a[at] !== b[at]) return false;
+  return true;
+};
+
+export function sameContent(a: Content | undefined, b: Content | undefined): boolean {
+  if (!a || !b) return a === b;
+  const sameMode = a.mode === undefined || b.mode === undefined || a.mode === b.mode;
+  return a.link === b.link && sameMode && equalBytes(a.bytes, b.bytes);
+}
+
+/** Git keeps only whether a file is a link, and whether its owner may run it. */
+export const gitMode = ({ link, mode = 0 }: Content): string => (link ? "120000" : mode & 0o100 ? "100755" : "100644");
+
+/** A record may be a stranger's, and must name nothing outside the root or inside git's own folder. */
+export function checkPath(path: string): string {
+  if (!/(^|\/)(\.{0,2}|\.git)(\/|$)|\0/i.test(path)) return path;
+  throw new SwornError("invalid", `The recorded path ${JSON.stringify(path)} is not a file of the workspace.`);
+}
+
+export async function loadChanges({ body }: ChangeEvent, readBlob: ReadBlob): Promise<Change[]> {
+  const data = body.data ? await readBlob(body.data) : new Uint8Array();
+  const load = (side: Stored | undefined): Content | undefined => {
+    if (!side) return undefined;
+    const bytes = data.subarray(side.at, side.at + side.size);
+    if (side.at >= 0 && bytes.length === side.size) return { bytes, mode: side.mode, link: side.link };
+    throw new SwornError("invalid", "A recorded file version lies outside its stored file.");
+  };
+  return body.files.map(({ path, before, after, late }) => ({
+    path: checkPath(path),
+    before: load(before),
+    after: load(after),
+    late,
+  }));
+}
+
+/** What several events add up to: each file from its first version to its last. */
+export async function netChanges(events: readonly ChangeEvent[], readBlob: ReadBlob): Promise<Changes> {
+  const files = new Map<string, Change>();
+  const [made, removed] = [new Set<string>(), new Set<string>()];
+  for (const event of events) {
+    for (const change of await loadChanges(event, readBlob)) {
+      files.set(change.path, { ...change, before: (files.get(change.path) ?? change).before });
+    }
+    for (const folder of event.body.made ?? []) if (!removed.delete(folder)) made.add(checkPath(folder));
+    for (const folder of event.body.removed ?? []) if (!made.delete(folder)) removed.add(checkPath(folder));
+  }
+  return {
+    files: [...files.values()].filter(({ before, after }) => !sameContent(before, after)),
+    made: [...made],
+    removed: [...removed],
+    uncovered: [...new Set(events.flatMap(({ body }) => body.uncovered ?? []))],
+  };
+}

@@ -1,0 +1,97 @@
+// What screens, hosts and other plugins know of file changes, checks and plan mode. It brings no library.
+import { type Change, type Content, gitMode } from "../core/changes.ts";
+import type { State } from "../core/state.ts";
+
+export * from "../core/changes.ts";
+
+export interface Restored {
+  /** The turns that were undone or redone. Empty if there was nothing to do. */
+  turns: number[];
+  restored: string[];
+  /** Left as they are, because they have changed since or cannot be written. */
+  kept: string[];
+  /** The above in words, for the user. */
+  text: string;
+}
+
+export interface TurnSummary {
+  turn: number;
+  /** How many files changed. */
+  files: number;
+  tests?: { changed: string[]; deleted: string[] };
+  /** The last check of this turn. */
+  check?: { command: string; passed: boolean };
+  /** Pico-dollars, subagents included. Missing if the model has no price. */
+  cost?: string;
+}
+
+declare module "./parts.ts" {
+  interface Seams {
+    /** Each needs the main lane at rest, and tells the model what it did. */
+    changes: {
+      undo(): Promise<Restored>;
+      redo(): Promise<Restored>;
+      /** Puts the files as they stood at an event, by whole turns. Call it after `lane.branch(seq)`. */
+      rewind(seq: number): Promise<Restored>;
+    };
+    /** Paths and globs that a policy hides from commands. Snapshots never copy them. */
+    hidden: { paths(): string[] };
+  }
+}
+
+declare module "../core/events.ts" {
+  interface Bodies {
+    /** The command that must pass from here on. Without one, the goal is cleared. */
+    "check.goal": { command?: string };
+    /** `call` is the subcall that ran it. Rounds count from 0 in each turn. */
+    "check.result": { turn: number; round: number; command: string; call: string; passed: boolean };
+    "check.summary": TurnSummary;
+    "plan.mode": { on: boolean };
+  }
+}
+
+export const goalOf = (state: State): string | undefined => state.byKind["check.goal"]?.at(-1)?.body.command;
+
+/** The mode belongs to the session, so no lane or branch escapes it. */
+export const isPlanning = (state: State): boolean => state.byKind["plan.mode"]?.at(-1)?.body.on ?? false;
+
+/** Such as "a, b and 3 more". */
+export const listed = (paths: readonly string[], most = 8): string =>
+  paths.slice(0, most).join(", ") + (paths.length > most ? ` and ${paths.length - most} more` : "");
+
+/** Undefined for a binary file, and for one that is not UTF-8. */
+function textIn({ bytes }: Content): string | undefined {
+  try {
+    return bytes.includes(0) ? undefined : new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(bytes);
+  } catch {
+    return undefined;
+  }
+}
+
+/** A name as git writes it in a patch. */
+function quoted(name: string): string {
+  const octal = (char: string) => `\\${char.charCodeAt(0).toString(8).padStart(3, "0")}`;
+  const escaped = name.replace(/[^ !#-[\]-~\x80-\uffff]/g, octal);
+  return escaped === name ? name : `"${escaped}"`;
+}
+
+/** A patch in git's format. A binary file is named, without its content. */
+export async function formatChanges(files: readonly Change[]): Promise<string> {
+  const { unifiedDiff } = await import("./diff.ts");
+  const format = ({ path, before, after }: Change): string => {
+    if (before && after && before.link !== after.link) return format({ path, before }) + format({ path, after });
+    const [a, b] = [quoted(`a/${path}`), quoted(`b/${path}`)];
+    const [from, to] = [before ? a : "/dev/null", after ? b : "/dev/null"];
+    const [was, is] = [before && gitMode(before), after && gitMode(after)];
+    let head = `diff --git ${a} ${b}\n`;
+    if (!was || !is) head += is ? `new file mode ${is}\n` : `deleted file mode ${was}\n`;
+    else if (was !== is) head += `old mode ${was}\nnew mode ${is}\n`;
+    if (before && after && Buffer.compare(before.bytes, after.bytes) === 0) return was === is ? "" : head;
+    const [old, text] = [before ? textIn(before) : "", after ? textIn(after) : ""];
+    if (old === undefined || text === undefined) return `${head}Binary files ${from} and ${to} differ\n`;
+    if (old === text) return head;
+    const diff = unifiedDiff("", old, text);
+    return `${head}--- ${from}\n+++ ${to}\n${diff.slice(diff.indexOf("@@"))}`;
+  };
+  return files.map(format).join("");
+}
