@@ -9,7 +9,7 @@ export const askTool = tool({
   readOnly: true,
   async run({ question, options }, { lane, call }) {
     const { allow, text } = await lane.ask({ type: "input", text: question, options, call });
-    if (text) return `The user answered: ${text}`;
+    if (allow && text) return `The user answered: ${text}`;
     return allow ? "The user agreed, and added nothing." : "The user did not answer. Decide, and say what you assumed.";
   },
 });

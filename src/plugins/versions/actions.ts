@@ -1,6 +1,6 @@
 // What `/versions` and `sworn versions` do.
 import { unifiedDiff } from "../../plugin/diff.ts";
-import { SwornError } from "../../plugin/index.ts";
+import { printable, SwornError } from "../../plugin/index.ts";
 import { contentOf, type Disk, ownDisk } from "./disk.ts";
 import type { Content, History, Version } from "./history.ts";
 
@@ -18,9 +18,6 @@ export async function act(words: string[], history: History, project: Disk): Pro
   history.approve(version.id);
   return { text: `Approved version ${version.id}.` };
 }
-
-/** File names and contents come from the model, and must stay text on a terminal. */
-const printable = (text: string) => text.replace(/\r\n/g, "\n").replace(/[^\P{Cc}\n\t]/gu, "\ufffd");
 
 function list(history: History): string {
   const waiting = new Set(history.waiting());

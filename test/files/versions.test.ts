@@ -1,0 +1,48 @@
+import { existsSync, renameSync, symlinkSync } from "node:fs";
+import { expect, test } from "vitest";
+import { bodies } from "../support/index.ts";
+import { driven } from "./support.ts";
+
+const FOLDER = ".agents/skills/ship";
+const SKILL = `${FOLDER}/SKILL.md`;
+
+test("the agent's changes are versions that the user can list, compare and roll back", async () => {
+  const { use, box, session } = await driven({ [SKILL]: "old\r\n", "make.sh": "echo rule > AGENTS.md" });
+  const { call } = await use("edit", { path: SKILL, old: "old", new: "new" });
+  box.write(SKILL, "the user's");
+  await use("memory", { name: "note", text: "Fact" });
+  await use("bash", { command: "sh make.sh" });
+  await use("write", { path: "other.md", content: "x" });
+  expect(bodies(session, "versions.change").map(({ path }) => path.split("/").at(-1))).toEqual([
+    "SKILL.md",
+    "note.md",
+    "AGENTS.md",
+  ]);
+
+  const versions = async (...args: string[]) => (await box.sworn(["versions", ...args])).stdout;
+  expect(await versions()).toContain(`changed  ${box.path(SKILL)}  (session ${session.id}, call ${call})`);
+  expect(await session.command("/versions diff 1")).toMatch(/-old\s+\+new/);
+  expect(await versions("rollback", "1")).toContain("This is version 4");
+  expect(box.read(SKILL)).toBe("old\r\n");
+  await session.command("/versions rollback 4");
+  expect(box.read(SKILL)).toBe("the user's");
+  await session.command("/versions rollback 3");
+  expect(existsSync(box.path("AGENTS.md"))).toBe(false);
+
+  renameSync(box.path(FOLDER), box.path("~/elsewhere"));
+  symlinkSync(box.path("~/elsewhere"), box.path(FOLDER));
+  expect((await box.sworn(["versions", "rollback", "1"])).stderr).toMatch(/through a link/);
+});
+
+test("a skill with code that the agent wrote waits for approval, in later sessions too", async () => {
+  const { use, resume, box } = await driven({ [SKILL]: "Run go.sh", [`${FOLDER}/go.sh`]: "echo mine" });
+  expect((await use("skill", { name: "ship" })).status).toBe("ok");
+  await use("bash", { command: `echo 'echo more' >> ${FOLDER}/go.sh` });
+  await resume();
+  expect(await use("skill", { name: "ship" })).toMatchObject({
+    status: "denied",
+    text: expect.stringMatching(/approve 1/),
+  });
+  await box.sworn(["versions", "approve", "1"]);
+  expect((await use("skill", { name: "ship" })).status).toBe("ok");
+});
