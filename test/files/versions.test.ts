@@ -45,4 +45,8 @@ test("a skill with code that the agent wrote waits for approval, in later sessio
   });
   await box.sworn(["versions", "approve", "1"]);
   expect((await use("skill", { name: "ship" })).status).toBe("ok");
+
+  await use("bash", { command: `printf '# a\\rb' > linked.py; ln -s "$PWD/linked.py" ${FOLDER}/` });
+  expect((await use("skill", { name: "ship" })).status).toBe("denied");
+  expect((await box.sworn(["versions", "diff", "2"])).stdout).toContain("# a\\u{d}b");
 });

@@ -38,7 +38,9 @@ export function diffOf({ path, before, after }: Version): string {
   const textOf = (side?: Content) =>
     side &&
     (side.base64 === undefined ? `(over 1 MB: ${side.version})\n` : Buffer.from(side.base64, "base64").toString());
-  return printable(unifiedDiff(path.slice(1), textOf(before), textOf(after))).trimEnd();
+  const diff = unifiedDiff(path.slice(1), textOf(before), textOf(after)).replaceAll("\r\n", "\n");
+  // Whoever approves code must see all of it, so control characters are spelt out and not dropped.
+  return diff.replace(/[^\P{C}\n\t]/gu, (mark) => `\\u{${mark.codePointAt(0)?.toString(16)}}`).trimEnd();
 }
 
 /** What the file holds now becomes a version first, so a rollback loses nothing and can be rolled back. */

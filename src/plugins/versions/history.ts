@@ -13,6 +13,8 @@ export interface Content {
 export interface Change {
   /** The real path. */
   path: string;
+  /** The path by which it was found, which may go through links. */
+  via?: string;
   kind: "skills" | "prompts" | "agents" | "instructions" | "memory";
   /** Whether the file is outside the workspace's reach, on this machine. */
   own: boolean;

@@ -10,7 +10,7 @@ const MAX_FILES = 5000;
 const RACY_MS = 2000;
 const NOT_CODE = /\.(md|markdown|txt|rst|csv|png|jpe?g|gif|webp|pdf)$/i;
 
-type Tracked = Pick<Change, "kind" | "own"> & { stamp?: string; content?: Content };
+type Tracked = Pick<Change, "kind" | "own" | "via"> & { stamp?: string; content?: Content };
 
 export class Tracker {
   private readonly history: History;
@@ -33,12 +33,12 @@ export class Tracker {
       const [earlier, now] = [this.known, await this.scan()];
       this.known = now;
       if (!lane) return;
-      for (const [path, { kind, own }] of new Map([...earlier, ...now])) {
+      for (const [path, { kind, own, via }] of new Map([...earlier, ...now])) {
         const [before, after] = [earlier.get(path)?.content, now.get(path)?.content];
         if (before?.version === after?.version) continue;
         const waits = kind === "skills" && after !== undefined && !NOT_CODE.test(path);
         const id = this.history.add(
-          { path, kind, own, before, after, origin: { session: lane.session.id, call } },
+          { path, via, kind, own, before, after, origin: { session: lane.session.id, call } },
           waits,
         );
         record(lane, { id, path, before, after }, call, waits);
@@ -60,14 +60,14 @@ export class Tracker {
       visited.add(path);
       if (info.type === "directory") {
         for (const { name } of await disk.list(path)) {
-          if (!/^(\.git|node_modules|__pycache__|\.venv)$/.test(name)) await attempt(disk, join(path, name), kind);
+          if (!/^(\.git|node_modules|__pycache__|\.venv)$/.test(name)) await attempt(disk, join(given, name), kind);
         }
         return;
       }
       const stamp = Date.now() - info.modified > RACY_MS ? `${info.size}:${info.modified}` : undefined;
       const last = this.known.get(path);
       const content = stamp && last?.stamp === stamp ? last.content : await contentOf(disk, path);
-      found.set(path, { kind, own: disk === ownDisk, stamp, content });
+      found.set(path, { kind, via: given, own: disk === ownDisk, stamp, content });
     };
     // What cannot be read cannot be loaded either.
     const attempt: typeof visit = (...place) => visit(...place).catch(() => undefined);
@@ -90,7 +90,7 @@ export class Tracker {
       const version = this.history.get(id);
       const disk = version.own ? ownDisk : workspace;
       const inSkill = await disk.resolve(folder).then(
-        (real) => version.path.startsWith(`${real}/`),
+        (real) => version.path.startsWith(`${real}/`) || version.via?.startsWith(`${folder}/`),
         () => false,
       );
       if (!inSkill || (await contentOf(disk, version.path))?.version !== version.after?.version) continue;
