@@ -24,6 +24,7 @@ export interface Document extends Markdown, Folder {
 }
 
 const MAX_DOCUMENT = 2 ** 20;
+const MAX_OWN_FILE = 16 * 2 ** 20;
 const MAX_DEPTH = 3;
 const MAX_ENTRIES = 5000;
 
@@ -39,6 +40,8 @@ export const ownFiles: Files = {
   list: async (path) =>
     readdirSync(path, { withFileTypes: true }).map((entry) => ({ name: entry.name, type: typeOf(entry) })),
   async *read(path) {
+    const info = statSync(path);
+    if (!info.isFile() || info.size > MAX_OWN_FILE) throw new SwornError("invalid", "it is not a file of up to 16 MB");
     yield readFileSync(path);
   },
 };
@@ -84,13 +87,8 @@ export async function documentFolders(host: Host, kind: DocumentKind): Promise<F
 }
 
 /** A text file as any editor saved it. */
-export async function readText(files: Files, path: string, most = MAX_DOCUMENT): Promise<string> {
-  const info = await files.stat(path);
-  if (info?.type !== "file") throw new SwornError("not_found", "it is not a file, or is a broken link");
-  if (info.size > most) throw new SwornError("limit", `it is over ${most / 2 ** 20} MB`);
-  // The files of /proc have no size, and would describe Sworn's own process.
-  return info.size ? decodeText(await gather(files.read(path), most, "it")) : "";
-}
+export const readText = async (files: Files, path: string, most = MAX_DOCUMENT): Promise<string> =>
+  decodeText(await gather(files.read(path), most, "it"));
 
 export const notLoaded = (path: string, error: unknown): string =>
   `${path} was not loaded: ${messageOf(error).replace(/\.$/, "")}.`;
@@ -122,8 +120,12 @@ export async function findDocuments(host: Host, kind: DocumentKind): Promise<Doc
     const at = (name: string) => ({ ...folder, path: join(folder.path, name) });
     const load = (file: string, name: string) =>
       readDocument(at(file), name).then(Array.of<Document>, skip(at(file).path));
+    const maybeSkill = kind === "skills" && trail.length > 0;
+    // Trying the usual name saves listing the folder. If that fails, the listing finds out why.
+    const usual = maybeSkill && (await readDocument(at("SKILL.md"), trail.at(-1) ?? "").catch(() => undefined));
+    if (usual) return [usual];
     const listed = (await folder.files.list(folder.path)).filter(({ name }) => !/^\.|^node_modules$/.test(name));
-    const skill = kind === "skills" && trail.length && listed.find(({ name }) => name.toLowerCase() === "skill.md");
+    const skill = maybeSkill && listed.find(({ name }) => name.toLowerCase() === "skill.md");
     if (skill) return load(skill.name, trail.at(-1) ?? "");
     entries += listed.length;
     if (entries > MAX_ENTRIES) throw new SwornError("limit", `there are over ${MAX_ENTRIES} files of ${kind}`);
