@@ -21,7 +21,10 @@ export async function verifyFile(
   try {
     if (firstLine.startsWith(PROOF_MAGIC)) {
       // A proof is short text that gets pasted and mailed, and what is signed is its clean form.
-      const text = `${new TextDecoder().decode(bytes).replaceAll("\r\n", "\n").trimEnd()}\n`;
+      const text = new TextDecoder()
+        .decode(bytes)
+        .replaceAll("\r\n", "\n")
+        .replace(/\n{0,9}$/, "\n");
       const { verdict, ...head } = await checkEventProof(primitives, text, trust);
       return { ...integrityOnly(verdict, "A proof of one event does not show this."), ...head };
     }

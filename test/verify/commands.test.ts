@@ -31,10 +31,15 @@ async function worked() {
 test("verify says what holds and whose key it used, and names the first bad event", async () => {
   const { box, results, verdicts } = await worked();
   const { code, stdout } = await box.sworn(["verify"]);
-  expect(stdout).toMatch(/own key is trusted.*integrity +verified.*exchanges +self-attested +3 of 3.*budget +self-attested/s);
+  expect(stdout).toMatch(
+    /own key is trusted.*integrity +verified.*exchanges +self-attested +3 of 3.*budget +self-attested/s,
+  );
   expect(code).toBe(0);
   expect((await verdicts("--require", "integrity", "--require", "budget")).code).toBe(1);
-  expect(await box.sworn(["verify", "--require", "truth"])).toMatchObject({ code: 2, stderr: expect.stringContaining("not a claim") });
+  expect(await box.sworn(["verify", "--require", "truth"])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("not a claim"),
+  });
 
   const record = readFileSync(box.recordPath(), "utf8");
   writeFileSync(box.recordPath(), record.replace("Engine Row", "Engine Way"));
@@ -99,7 +104,14 @@ test("erase removes bodies, blobs, torn bytes and copies in forks, and the sessi
     if (kind === "message" || kind === "reply" || kind === "result") fork.main.append({ kind, body } as any);
   }
   await fork.close();
-  await box.sworn(["export", fork.id, "-o", "fork.sworn", "--withhold", `${fork.state.events.findIndex(({ kind }) => kind === "result")}`]);
+  await box.sworn([
+    "export",
+    fork.id,
+    "-o",
+    "fork.sworn",
+    "--withhold",
+    `${fork.state.events.findIndex(({ kind }) => kind === "result")}`,
+  ]);
   expect(box.read("fork.sworn")).not.toContain(JSON.stringify(session.state.events[results[0]].body));
   expect((await verdicts("fork.sworn")).integrity.notes.join()).toContain(`Forked from session ${id}`);
 
@@ -111,7 +123,11 @@ test("erase removes bodies, blobs, torn bytes and copies in forks, and the sessi
 
   expect((await box.run("--session", id, "--price", "3,15", "And now?")).code).toBe(0);
   expect(model.requests.at(-1)!.raw.toString()).not.toContain("Ada");
-  expect(await verdicts(id)).toMatchObject({ code: 0, integrity: { status: "verified" }, exchanges: { data: { rebuilt: 1 } } });
+  expect(await verdicts(id)).toMatchObject({
+    code: 0,
+    integrity: { status: "verified" },
+    exchanges: { data: { rebuilt: 1 } },
+  });
   expect((await verdicts(fork.id)).code).toBe(0);
   expect(await box.sworn(["erase", id, "0"])).toMatchObject({ code: 2 });
 });
@@ -119,9 +135,15 @@ test("erase removes bodies, blobs, torn bytes and copies in forks, and the sessi
 test("a proof shows one event and nothing else", async () => {
   const { box, id, results, verdicts } = await worked();
   box.write("one.tlog-proof", (await box.sworn(["prove", id, `${results[0]}`])).stdout);
-  expect(await verdicts("one.tlog-proof")).toMatchObject({ code: 0, integrity: { data: { body: expect.stringContaining(PRIVATE) } } });
+  expect(await verdicts("one.tlog-proof")).toMatchObject({
+    code: 0,
+    integrity: { data: { body: expect.stringContaining(PRIVATE) } },
+  });
   await box.sworn(["prove", id, `${results[0]}`, "--no-body", "--out", "bare.tlog-proof"]);
-  expect((await verdicts("bare.tlog-proof")).integrity).toMatchObject({ status: "verified", notes: ["Its body is withheld."] });
+  expect((await verdicts("bare.tlog-proof")).integrity).toMatchObject({
+    status: "verified",
+    notes: ["Its body is withheld."],
+  });
   expect(await box.sworn(["prove", id, "999"])).toMatchObject({ code: 2 });
 });
 
