@@ -1,17 +1,8 @@
-import type { Plugin, ToolEntry } from "../../plugin/index.ts";
+import type { Plugin } from "../../plugin/index.ts";
+
+const load = async () => (await import("./tool.ts")).askTool;
 
 export const ask = (): Plugin => ({
   name: "ask",
-  setup() {
-    const tools: ToolEntry[] = [];
-    const load = async () => (await import("./tool.ts")).askTool;
-    return {
-      tools,
-      hooks: {
-        open(session) {
-          if (session.interactive) tools.push({ name: "ask", summary: "Ask the user a question", load });
-        },
-      },
-    };
-  },
+  setup: (host) => ({ tools: host.interactive ? [{ name: "ask", summary: "Ask the user a question", load }] : [] }),
 });
