@@ -22,6 +22,7 @@ async function bundle(input, external, output) {
     plugins: [viteImportGlobPlugin({ root: process.cwd() })],
     // Without this, what a lazy chunk takes from an index file would load at start.
     treeshake: { moduleSideEffects: [{ test: /^(?!.*node_modules).*\.tsx?$/, sideEffects: false }] },
+    checks: { ineffectiveDynamicImport: false },
     transform: { target: "node20.19" },
     output: { minify: { mangle: false, compress: false }, comments: false, ...output },
   });

@@ -47,7 +47,10 @@ type Maybe<T> = T | undefined | void | Promise<T | undefined | void>;
 /** The strictest verdict wins, and a policy that throws denies. No verdict is no objection. */
 export type Policy = (action: Action, lane: Lane) => Maybe<Verdict>;
 
-/** Hooks run in the plugins' order, and each sees what the one before returned. Returning nothing changes nothing. */
+/**
+ * Hooks run in the plugins' order, and each sees what the one before returned. Returning nothing changes nothing.
+ * `input`, `afterTool` and `close` run in reverse, so that the masking of secrets has the last word.
+ */
 export interface Hooks {
   /** The record is open and checked. Keep it quick: the first request waits for it. */
   open(session: Session): Maybe<never>;

@@ -102,7 +102,8 @@ export interface Session extends Pick<Lane, "send" | "resume" | "cancel"> {
 
   /** With `from`, the events on disk from that `seq` on come first. Returns the function that stops it. */
   watch(listener: (update: Update) => void, from?: number): () => void;
-  answer(question: number, answer: core.Answer): void;
+  /** The first answer counts. A later one is a `usage` error. */
+  answer(question: number, answer: core.Answer): Promise<void>;
   /** Runs a line such as `/undo`. Returns text for the user. */
   command(line: string): Promise<string | undefined>;
   /** The lane of this name. With options it is started, or taken up again if the record has it. */

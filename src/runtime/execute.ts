@@ -10,6 +10,8 @@ import { pass } from "./gate.ts";
 import type { LiveLane } from "./lane.ts";
 
 const CANCEL_DEADLINE_MS = 3_000;
+/** For tools that set no limit of their own. */
+const MAX_TEXT = 100_000;
 const CANCELLED: Outcome = {
   status: "cancelled",
   text: "The user cancelled before this call began, so it never started.",
@@ -55,12 +57,19 @@ export async function execute(lane: LiveLane, attempt: Attempt): Promise<Outcome
   const began = Date.now();
   let output = await untilDeadline(run(tool, input, contextFor(lane, id, passage.walls)), signal);
   const ms = Date.now() - began;
+  if (output.text.length > MAX_TEXT) output = await spill(output, lane);
   let labels = joinLabels(passage.labels, output.labels);
-  for (const hook of mounts.hooks("afterTool")) {
+  for (const hook of mounts.hooks("afterTool").reverse()) {
     output = (await hook.run(output, call, lane)) ?? output;
     labels = joinLabels(labels, output.labels);
   }
   return { ...output, labels, ms };
+}
+
+async function spill(output: Outcome, { session }: LiveLane): Promise<Outcome> {
+  const { captureText } = await import("../plugin/output.ts");
+  const secrets = session.find("credentials")?.secrets();
+  return { ...output, ...(await captureText(output.text, { blobs: session.blobs, secrets })) };
 }
 
 async function recordIntent(lane: LiveLane, { kind, written }: Attempt, call: Call, walls: Walls | undefined) {

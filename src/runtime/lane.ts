@@ -138,7 +138,8 @@ export class LiveLane implements Lane {
     const { ended } = await this.session.inOrder(async () => {
       await this.chosenRoute(); // so that a missing key is an error before anything is recorded
       let message: Message = { text, mode, ...rest };
-      for (const hook of this.session.mounts.hooks("input")) message = (await hook.run(message, this)) ?? message;
+      for (const hook of this.session.mounts.hooks("input").reverse())
+        message = (await hook.run(message, this)) ?? message;
       const { seq } = this.append({ kind: "message", body: message, labels });
       this.wake().catch(() => {}); // the sender is told
       return { ended: new Promise<TurnResult>((resolve, reject) => this.senders.set(seq, { resolve, reject })) };

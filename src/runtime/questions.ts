@@ -1,33 +1,36 @@
 // Questions and their answers are events, so that any host can answer and the record shows who did.
-import { messageOf } from "../core/errors.ts";
+import { codeOf, messageOf } from "../core/errors.ts";
 import { type Answer, isKind, type Question } from "../core/events.ts";
 import type { LiveLane } from "./lane.ts";
 
+const no = (text: string): Answer => ({ allow: false, by: "sworn", text });
+
 export async function ask(lane: LiveLane, question: Question): Promise<Answer> {
   const { session } = lane;
-  const approver = session.mounts.find("approver");
+  const approver = session.find("approver");
   const asking = new AbortController();
   const { seq } = lane.append({ kind: "question", body: question });
-  const answerIfOpen = (answer: Answer) => session.state.questions.has(seq) && session.answer(seq, answer);
-  const no = (text: string): Answer => ({ allow: false, by: "sworn", text });
+  const isOpen = () => session.state.questions.has(seq);
+  const answerUnlessAnswered = (answer: Answer) =>
+    session.answer(seq, answer).catch((error) => {
+      if (codeOf(error) !== "usage") throw error;
+    });
 
-  if (!approver && !session.interactive) answerIfOpen(no(`There is nobody to ask. ${question.hint ?? ""}`.trim()));
+  if (!approver && !session.interactive)
+    await answerUnlessAnswered(no(`There is nobody to ask. ${question.hint ?? ""}`.trim()));
   await session.commit();
-  if (session.state.questions.has(seq)) {
+  if (isOpen()) {
     await lane.until((done) => {
-      const stop = session.watch((update) => {
-        if (update.type === "event" && isKind(update.event, "answer") && update.event.body.question === seq) done();
-      });
       Promise.resolve()
         .then(() => approver?.ask(question, asking.signal))
         .catch((error) => no(`The approver failed: ${messageOf(error)}`))
-        .then((answer) => answer && answerIfOpen(answer))
+        .then((answer) => answer && answerUnlessAnswered(answer))
         .catch(done);
-      return stop;
+      return session.watch(() => isOpen() || done());
     });
   }
   asking.abort();
-  answerIfOpen(no("The question was cancelled."));
+  await answerUnlessAnswered(no("The question was cancelled."));
   const answers = session.state.events.slice(seq).filter((entry) => isKind(entry, "answer"));
   return answers.find(({ body }) => body.question === seq)?.body as Answer;
 }

@@ -108,11 +108,13 @@ export class LiveSession implements Session {
     }
   }
 
-  answer(question: number, { allow, by, text, remember }: Answer): void {
+  async answer(question: number, { allow, by, text, remember }: Answer): Promise<void> {
+    const masked = text && ((await this.find("masker")?.mask(text)) ?? text);
     const asked = this.state.questions.get(question);
     if (!asked) throw new SwornError("usage", `Event ${question} is not a question that waits for an answer.`);
-    this.recorder.append(asked.lane, { kind: "answer", body: { question, allow: allow === true, by, text, remember } });
-    this.commit().catch(() => {}); // the lane that asked meets the same failure
+    const body = { question, allow: allow === true, by, text: masked, remember };
+    this.recorder.append(asked.lane, { kind: "answer", body });
+    await this.commit();
   }
 
   async command(line: string): Promise<string | undefined> {

@@ -1,8 +1,8 @@
 import * as fs from "node:fs";
 import { basename, dirname } from "node:path";
-import { tryLock } from "fs-native-extensions";
 import { makeFolder, syncData, syncFolders, writeAll } from "../../plugin/disk.ts";
 import { type Blobs, type Log, SwornError } from "../../plugin/index.ts";
+import { tryLock } from "../../plugin/lock.ts";
 import { fileBlobs } from "./blobs.ts";
 
 export class FileLog implements Log {

@@ -32,11 +32,26 @@ async function run(words: string[], flags: Flags): Promise<void> {
         : showProgress(),
     );
     onInterrupt(() => session.close().catch(() => {})); // the close below reports a failure
-    result = await (prompt ? session.send(prompt) : session.resume());
+    result = await (prompt ? submit(session, prompt, words.join(" ")) : session.resume());
   } finally {
     await session.close();
   }
   report(session, result ?? session.main.state.ended ?? { reason: "done", text: "" }, flags);
+}
+
+/** Commands and `@file` count only in what was typed, since piped text may come from anyone. */
+async function submit(session: Session, prompt: string, typed: string): Promise<TurnResult> {
+  const piped = prompt.slice(typed.length);
+  if (/^\/[\w:-]+(\s|$)/.test(typed)) {
+    const before = session.main.state.ended;
+    const text = await session.command(prompt);
+    const { ended } = session.main.state;
+    return ended && ended !== before && text === undefined ? ended : { reason: "done", text: text ?? "" };
+  }
+  if (!typed.includes("@")) return session.send(prompt);
+  const { expandMentions } = await import("../../../plugin/mentions.ts");
+  const { text, ...attached } = await expandMentions(typed, session.main);
+  return session.send(text + piped, attached);
 }
 
 function report(session: Session, result: TurnResult, { json }: Flags): void {

@@ -1,0 +1,78 @@
+import { readFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { VERSION } from "../../src/index.ts";
+import { bash, bodies, scratch } from "../support/index.ts";
+
+test("the answer goes to stdout as text, progress to stderr, and stdin joins the prompt", async () => {
+  const box = scratch({ "a.txt": "ATTACHED", "b.txt": "UNASKED" });
+  const model = await box.model([bash("echo hi"), "\x1b]0;title\x07red \x1b[31manswer"]);
+  const run = await box.sworn(["-p", "see @a.txt", "--base-url", model.url, "-m", "scripted"], {
+    input: "\ufeffPIPED @b.txt",
+  });
+  expect(run).toMatchObject({ code: 0, stdout: "red answer\n", stderr: expect.stringContaining("→ bash echo hi") });
+  expect(["ATTACHED", "PIPED", "UNASKED"].map((text) => model.requests[0].raw.includes(text))).toEqual([
+    true,
+    true,
+    false,
+  ]);
+});
+
+test("--json prints every event, then a summary that names the harness", async () => {
+  const box = scratch();
+  await box.model(["hello"]);
+  const lines = (await box.run("go", "--json")).stdout
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+  const summary = lines.pop();
+  expect(lines.map(({ seq }) => seq)).toEqual([...Array(summary.size).keys()]);
+  expect(summary).toMatchObject({
+    reason: "done",
+    text: "hello",
+    harness: VERSION,
+    profile: "default",
+    model: "custom/scripted",
+  });
+  expect(readFileSync(box.recordPath(), "utf8")).toContain(summary.root);
+});
+
+test("SIGINT exits with 130, and --continue alone finishes the turn", async () => {
+  const box = scratch();
+  const model = await box.model([{ hang: true }, "finished"]);
+  const run = box.run("go");
+  await expect.poll(() => model.requests.length).toBe(1);
+  run.child.kill("SIGINT");
+  expect((await run).code).toBe(130);
+  expect(await box.sworn(["run", "--continue"])).toMatchObject({ code: 0, stdout: "finished\n" });
+});
+
+test.each([
+  [["run"], "There is no task"],
+  [["run", "go"], "API_KEY"],
+  [["run", "go", "--modle", "x"], "unknown option"],
+  [["run", "--continue"], "There is no session"],
+  [["run", "go", "--budget", "lots"], "not an amount of dollars"],
+  [["run", "/nonsense"], "no command /nonsense"],
+  [["verfy"], "Did you mean verify"],
+])("wrong usage exits with 2: %j", async (args, cause) => {
+  expect(await scratch().sworn(args)).toMatchObject({ code: 2, stderr: expect.stringContaining(cause) });
+});
+
+test("the record names the base commit, loose or packed", async () => {
+  const box = scratch({ "sub/file": "" });
+  const head = box.commit();
+  expect(bodies(await box.start(), "session")[0].baseCommit).toBe(head);
+  box.git("pack-refs", "--all");
+  box.git("worktree", "add", "../other");
+  expect(bodies(await box.start({ cwd: box.path("../other/sub") }), "session")[0].baseCommit).toBe(head);
+});
+
+test("with no key, the demo says how to connect a model, fixes the test and refuses an edited record", async () => {
+  const { code, stdout } = await scratch().sworn(["demo"]);
+  expect(stdout).toMatch(/API_KEY[\s\S]*SCRIPTED[\s\S]*the edited copy was refused/);
+  expect(code).toBe(0);
+});
+
+test("the version in the record is the package's", () => {
+  expect(JSON.parse(readFileSync("package.json", "utf8")).version).toBe(VERSION);
+});
