@@ -1,0 +1,129 @@
+// A session of this process, as a screen uses it.
+import { type Answer, type BlobRef, isKind, messageOf, type Session, type Update } from "../../plugin/index.ts";
+import type { Agent } from "../../sdk/agent.ts";
+import type { Completions, Info, Input, Live, Outcome } from "../view/live.ts";
+import { USER_SHELL } from "../view/transcript.ts";
+import { InFlight } from "./in-flight.ts";
+
+/** A slash and a name. A path such as /etc/hosts is the start of a message. */
+const COMMAND = /^\/[^\s/]*(?:\s|$)/;
+
+export class LocalLive implements Live {
+  private readonly inFlight = new InFlight();
+  private completer?: Promise<(text: string) => Promise<Completions>>;
+  private tracking = false;
+  private sending: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    readonly agent: Agent,
+    readonly session: Session,
+  ) {}
+
+  watch(listener: (update: Update) => void, from = 0): () => void {
+    const stop = this.session.watch(listener, from);
+    for (const update of this.inFlight.list()) listener(update);
+    this.track();
+    return stop;
+  }
+
+  /** Not in the constructor, since the first watcher is the one that hears the notices of the start. */
+  private track(): void {
+    if (!this.tracking) this.session.watch((update) => this.inFlight.apply(update));
+    this.tracking = true;
+  }
+
+  async info(): Promise<Info> {
+    const { id, cwd, settings, state, main } = this.session;
+    const model = await main.chosenRoute().then(
+      (route) => ({ route }),
+      (error) => ({ problem: messageOf(error) }),
+    );
+    const walls = { sandbox: settings.sandbox ?? "workspace-write", network: settings.allowNetwork === true };
+    return { id, cwd, ...model, ...walls, ceiling: state.ledger.ceiling?.toString(), branch: await branchOf(cwd) };
+  }
+
+  async submit(input: Input): Promise<Outcome> {
+    this.track();
+    const line = input.text.trim();
+    if (COMMAND.test(line)) return (await import("./commands.ts")).runCommand(line, this);
+    if (line.startsWith("!")) await this.shell(line);
+    else {
+      // Attaching files takes time, and messages must keep their order.
+      const sent = this.sending.then(() => this.send(input));
+      this.sending = sent.catch(() => {});
+      await sent;
+    }
+    return { type: "done" };
+  }
+
+  private async send({ text: typed, mode, images: pasted = [] }: Input): Promise<void> {
+    const { session } = this;
+    const {
+      text,
+      images = [],
+      asOf,
+    } = typed.includes("@")
+      ? await (await import("../../plugin/mentions.ts")).expandMentions(typed, session.main)
+      : { text: typed, images: undefined, asOf: undefined };
+    for (const image of pasted) {
+      const { storeImage } = await import("../../plugin/images.ts");
+      images.push(await storeImage(session.blobs, Buffer.from(image, "base64")));
+    }
+    await this.begin("message", () => session.send(text, { mode, asOf, images: images.length ? images : undefined }));
+  }
+
+  /** Waits for a turn's first event and not for its end, which arrives as an update. */
+  async begin(kind: "message" | "request", start: () => Promise<unknown>): Promise<void> {
+    const { session } = this;
+    const from = session.state.events.length;
+    let begun = false;
+    let stop = () => {};
+    await new Promise((resolve, reject) => {
+      stop = session.watch((update) => {
+        begun ||= update.type === "event" && update.event.seq >= from && isKind(update.event, kind);
+        if (begun) resolve(undefined);
+      });
+      start().then(resolve, (error) => (begun ? session.notice(messageOf(error)) : reject(error)));
+    }).finally(stop);
+  }
+
+  /** `!command` tells the model what ran and what it printed, and `!!command` does not. */
+  private async shell(line: string): Promise<void> {
+    const { main } = this.session;
+    const command = line.replace(/^!!?\s*/, "");
+    if (!command) return;
+    const result = await main.call("bash", { command });
+    if (!line.startsWith("!!")) {
+      const text = `The user ran this command:\n$ ${command}\n${result.text}`;
+      main.append({ kind: "note", body: { from: USER_SHELL, text } });
+    }
+    await this.session.commit();
+  }
+
+  async answer(question: number, answer: Answer): Promise<void> {
+    this.session.answer(question, answer);
+  }
+
+  cancel() {
+    return this.session.cancel();
+  }
+
+  async withdraw(message: number) {
+    return this.session.main.withdraw(message);
+  }
+
+  async complete(text: string): Promise<Completions> {
+    this.completer ??= import("./complete.ts").then(({ completer }) => completer(this.session));
+    return (await this.completer)(text);
+  }
+
+  async readBlob(ref: BlobRef): Promise<string> {
+    return Buffer.from(await this.session.readBlob(ref)).toString("base64");
+  }
+}
+
+async function branchOf(cwd: string): Promise<string | undefined> {
+  const { tryGit } = await import("../../plugin/git.ts");
+  const found = await tryGit(["rev-parse", "--abbrev-ref", "HEAD"], { cwd }).catch(() => undefined);
+  return found?.code === 0 ? found.stdout.toString().trim() : undefined;
+}

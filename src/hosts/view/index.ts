@@ -1,0 +1,7 @@
+// What the terminal, the browser and the exported page share. Nothing here needs Node.
+export * from "./blocks.ts";
+export * from "./footer.ts";
+export * from "./format.ts";
+export type * from "./live.ts";
+export { Transcript } from "./transcript.ts";
+export * from "./view.ts";
