@@ -30,6 +30,8 @@ const literal = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 
 const LOOKALIKES = { "'": "‘’‚‛", '"': "“”„‟", "-": "‐‑‒–—−", " ": "\u00a0\u2002\u2003\u2009\u202f\u3000" };
 const TAB_WIDTHS = [4, 2, 8, 1];
+/** Counting every overlapping match in repetitive text would take quadratic time. */
+const MOST_COUNTED = 100;
 
 /** The edits of an `edit` call, whichever way it spells them. */
 export function editsOf(args: Partial<Edit> & { edits?: Edit[] }): Edit[] {
@@ -54,7 +56,9 @@ export function applyEdits(bytes: Uint8Array, edits: readonly Edit[]): Edited {
     if (spans.length > 1 && (!edit.all || first.secrets)) {
       const lines = spans.slice(0, 5).map(({ start }) => file.slice(0, start).split("\n").length);
       const or = first.secrets ? "" : ", or set `all`";
-      throw refuse(`\`old\` matches ${spans.length} places (lines ${lines.join(", ")}). Add nearby text${or}.`);
+      throw refuse(
+        `\`old\` matches ${spans.length < MOST_COUNTED ? spans.length : "many"} places (lines ${lines.join(", ")}). Add nearby text${or}.`,
+      );
     }
     const unknown = placeholdersIn(edit.new).find((mask) => !first.secrets?.has(mask) && !file.includes(mask));
     if (unknown) throw refuse(`${unknown} only stands for a secret. It can be in \`new\` only if it is in \`old\`.`);
@@ -91,7 +95,9 @@ function locate(bytes: Uint8Array, file: string, edit: Edit): { spans: Span[]; l
 /** Matches that overlap make a single edit ambiguous, so they are counted unless all are to be replaced. */
 function occurrences(text: string, part: string, all: boolean | undefined): number[] {
   const starts: number[] = [];
-  for (let at = text.indexOf(part); at >= 0; at = text.indexOf(part, at + (all ? part.length : 1))) starts.push(at);
+  for (let at = text.indexOf(part); at >= 0; at = text.indexOf(part, at + (all ? part.length : 1))) {
+    if (starts.push(at) === MOST_COUNTED && !all) break;
+  }
   return starts;
 }
 

@@ -25,8 +25,9 @@ test.each([
   ["aaa", "aa", /2 places/],
   ["“a” „a“", '"a"', /2 places/],
   ["if x:\n        go", "if x:\n    go", /not found/],
+  ["a".repeat(500), "aa", /many places/],
   ["a", "", /empty/],
-])("refuses %j with %j", (file, old, message) => {
+])("refuses case %#", (file, old, message) => {
   expect(() => apply(file, { old, new: "x" })).toThrow(message);
 });
 

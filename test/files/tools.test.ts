@@ -3,6 +3,7 @@ import { PhotonImage } from "@silvia-odwyer/photon-node";
 import { applyPatch } from "diff";
 import { expect, test } from "vitest";
 import { unifiedDiff } from "../../src/plugin/diff.ts";
+import { storeImage } from "../../src/plugin/images.ts";
 import { expandMentions } from "../../src/plugin/mentions.ts";
 import { driven } from "./support.ts";
 
@@ -49,6 +50,29 @@ test("images are known by their whole signature, checked and shrunk", async () =
   }
   expect((await use("read", { path: "small" })).images[0].size).toBe(small.length);
   expect((await use("read", { path: "gif" })).images[0].mediaType).toBe("image/png");
+});
+
+test.each([
+  [1, 2000, "top left"],
+  [2, 2000, "top right"],
+  [3, 2000, "bottom right"],
+  [4, 2000, "bottom left"],
+  [5, 40, "top left"],
+  [6, 40, "top right"],
+  [7, 40, "bottom right"],
+  [8, 40, "bottom left"],
+])("a shrunk photo with EXIF orientation %i is upright", async (orientation, width, corner) => {
+  const pixels = new Uint8Array(2500 * 50 * 4);
+  for (let row = 0; row < 25; row++) pixels.fill(255, row * 2500 * 4, (row * 2500 + 100) * 4);
+  const jpeg = new PhotonImage(pixels, 2500, 50).get_bytes_jpeg(90);
+  const exif = `ffe100224578696600004d4d002a0000000800010112000300000001000${orientation}000000000000`;
+  const put = async (bytes: Uint8Array): Promise<any> => ({ image: PhotonImage.new_from_byteslice(bytes) });
+  const photo = Buffer.concat([jpeg.subarray(0, 2), Buffer.from(exif, "hex"), jpeg.subarray(2)]);
+  const { image }: any = await storeImage({ put }, photo);
+  expect(image.get_width()).toBe(width);
+  const x = corner.endsWith("left") ? 2 : width - 3;
+  const y = corner.startsWith("top") ? 2 : image.get_height() - 3;
+  expect(image.get_raw_pixels()[(y * width + x) * 4]).toBeGreaterThan(200);
 });
 
 test("the literal path comes first, and look-alikes only name files that exist", async () => {
