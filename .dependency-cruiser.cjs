@@ -10,7 +10,7 @@ const mayImport = {
   profiles: ["core", "plugin", "plugins", "settings"],
   sdk: ["core", "proof", "wire", "plugin", "runtime", "profiles", "settings"],
   testing: ["core", "proof", "wire", "plugin"],
-  hosts: ["core", "proof", "wire", "verify", "plugin", "settings", "profiles", "sdk", "testing"],
+  hosts: ["core", "proof", "wire", "verify", "plugin", "plugins", "settings", "profiles", "sdk", "testing"],
 };
 
 const rule = (name, from, to) => ({ name, severity: "error", from, to });

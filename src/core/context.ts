@@ -30,7 +30,9 @@ export function applyMask(context: readonly Item[], mask: Mask, seq: number): It
   const from = masked.findIndex((item) => item.seq === span.from);
   const to = masked.findIndex((item) => item.seq === span.to);
   if (from < 0 || to < from) return masked;
-  return masked.toSpliced(from, to - from + 1, { type: "note", seq, from: mask.reason, text: span.text });
+  const keep = new Set(span.keep);
+  const kept = masked.slice(from, to + 1).filter((item) => keep.has(item.seq));
+  return masked.toSpliced(from, to - from + 1, ...kept, { type: "note", seq, from: mask.reason, text: span.text });
 }
 
 // A dropped part is emptied in place, because call ids count parts.

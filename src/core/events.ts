@@ -143,8 +143,8 @@ export interface Mask {
   /** New text for items, by the event that made them. Their images go too. */
   texts?: { seq: number; text: string }[];
   args?: { call: string; args: string }[];
-  /** Replaces the items from one event's to another's, both included, by one note. */
-  span?: { from: number; to: number; text: string };
+  /** Replaces the items from one event's to another's, both included, by one note. Those in `keep` stay, ahead of it. */
+  span?: { from: number; to: number; text: string; keep?: number[] };
   drop?: "images" | "reasoning";
 }
 
@@ -259,6 +259,8 @@ export type Draft<K extends Kind = Kind> = {
     kind: P;
     body: Bodies[P];
     labels?: readonly string[];
+    /** When it happened, for history that is copied from elsewhere. */
+    time?: number;
     /** The exact salt and body text to store, where another party has already committed to them. */
     stored?: { salt: string; text: string };
   };

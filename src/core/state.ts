@@ -57,7 +57,15 @@ export function apply(state: State, entry: Entry): void {
   const lane = laneOf(state, entry.lane);
   if (entry.kind === "reply" || entry.kind === "failure") charge(state, lane, entry);
   applyToLane(lane, entry);
-  if (entry.body !== undefined) applyToSession(state, entry);
+  if (entry.kind === "recovery") interrupt(state, entry.body === undefined || entry.body.torn !== undefined);
+  else if (entry.body !== undefined) applyToSession(state, entry);
+}
+
+function interrupt(state: State, torn: boolean): void {
+  state.questions.clear();
+  for (const call of [...state.lanes.values()].flatMap((lane) => lane.calls)) {
+    call.interrupted = torn ? "torn" : (call.interrupted ?? "crash");
+  }
 }
 
 /** The events from the root of the history to `leaf`. */
@@ -123,12 +131,6 @@ function applyToSession(state: State, event: Event): void {
     }
     case "erase":
       for (const lane of state.lanes.values()) rewrite(lane);
-      break;
-    case "recovery":
-      state.questions.clear();
-      for (const call of [...state.lanes.values()].flatMap((lane) => lane.calls)) {
-        call.interrupted = event.body.torn ? "torn" : (call.interrupted ?? "crash");
-      }
       break;
     default:
       if (isPluginKind(event.kind)) {

@@ -1,8 +1,9 @@
 // Runs a reply's calls: in a bounded pool, with exclusive calls as barriers, and results in the model's order.
+
+import { parseArguments } from "../core/arguments.ts";
 import { codeOf, messageOf } from "../core/errors.ts";
 import type { Draft, Json, Result } from "../core/events.ts";
 import type { OpenCall } from "../core/lane.ts";
-import { parseArguments } from "./arguments.ts";
 import { type Attempt, execute, type Outcome } from "./execute.ts";
 import type { LiveLane } from "./lane.ts";
 

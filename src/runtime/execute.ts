@@ -5,9 +5,9 @@ import { joinLabels } from "../core/labels.ts";
 import type { Walls } from "../core/workspace.ts";
 import type { Call } from "../plugin/parts.ts";
 import type { Tool, ToolContext, ToolOutput } from "../plugin/tool.ts";
-import { validate } from "./arguments.ts";
 import { pass } from "./gate.ts";
 import type { LiveLane } from "./lane.ts";
+import { validate } from "./schemas.ts";
 
 const CANCEL_DEADLINE_MS = 3_000;
 /** For tools that set no limit of their own. */

@@ -59,7 +59,16 @@ export class Recorder {
     const seq = this.state.events.length;
     const commitment = lines.commitTo(primitives, salt, text);
     // The state gets the body as a reader will find it, so that it never knows more than the record does.
-    const event = { seq, parent, lane, kind, time: Date.now(), labels, commitment, body: JSON.parse(text) };
+    const event = {
+      seq,
+      parent,
+      lane,
+      kind,
+      time: draft.time ?? Date.now(),
+      labels,
+      commitment,
+      body: JSON.parse(text),
+    };
     const header = lines.encodeHeader(event);
     apply(this.state, event as Event);
     this.stored.tree.push(header);

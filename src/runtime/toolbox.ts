@@ -1,9 +1,10 @@
 // A lane's tools. A few are declared up front; the rest cost a line each and are reached through `use`.
+
+import { isFields, repair, usualName } from "../core/arguments.ts";
 import { SwornError } from "../core/errors.ts";
 import type { Json, Section, ToolSpec } from "../core/events.ts";
 import type { Tool, ToolEntry } from "../plugin/tool.ts";
-import aliases from "./aliases.json" with { type: "json" };
-import { isFields, repair, schemaOf } from "./arguments.ts";
+import { schemaOf } from "./schemas.ts";
 
 const USE = {
   name: "use",
@@ -61,9 +62,7 @@ export class Toolbox {
   }
 
   private async find(name: string): Promise<Tool> {
-    const lower = name.toLowerCase();
-    const meant = () => Object.entries(aliases.tools).find(([, others]) => others.includes(lower))?.[0] ?? lower;
-    const tool = (await this.load(name)) ?? (await this.load(meant()));
+    const tool = (await this.load(name)) ?? (await this.load(usualName(name)));
     if (tool) return tool;
     const known = this.entries.map((entry) => entry.name).join(", ");
     throw new SwornError("not_found", `Unknown tool "${name}". The tools are: ${known || "none"}.`);

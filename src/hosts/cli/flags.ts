@@ -3,6 +3,7 @@ import { resolve } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { Settings } from "../../plugin/index.ts";
 import { Agent, type AgentParts } from "../../sdk/agent.ts";
+import { audit } from "../audit/commands.ts";
 
 export function count(text: string): number {
   if (/^[1-9]\d{0,14}$/.test(text)) return Number(text);
@@ -64,4 +65,4 @@ export async function settingsFrom(flags: AgentFlags): Promise<Settings> {
 }
 
 export const agentFrom = async (flags: AgentFlags, parts: AgentParts = {}): Promise<Agent> =>
-  new Agent(await settingsFrom(flags), { cwd: flags.cd, ...parts });
+  new Agent(await settingsFrom(flags), { cwd: flags.cd, ...parts, plugins: [audit(), ...(parts.plugins ?? [])] });
