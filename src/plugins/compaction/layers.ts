@@ -1,5 +1,5 @@
 // Chooses the cheapest layer that makes enough room. Every mask breaks the provider's cache, so each must earn that.
-import type { End, Failure, Lane, Route } from "../../plugin/index.ts";
+import type { End, Lane, Route } from "../../plugin/index.ts";
 import type { Limits } from "./limits.ts";
 import { planPrune } from "./prune.ts";
 import { type Scale, scaleOf } from "./scale.ts";
@@ -68,7 +68,7 @@ export async function afterOverflow(lane: Lane): Promise<void> {
 
 function learnWindow(lane: Lane, refused: number): number {
   const { model, contextWindow } = lane.state.route as Route;
-  const { message, status } = lane.state.turn?.failure as Failure;
+  const { message = "", status } = lane.state.turn?.failure ?? {};
   if (status === 413) return contextWindow; // a limit on bytes says nothing about tokens
   const [, named] =
     /(?:maximum|limit|context (?:length|size|window)|>)\D{0,40}(\d{4,})/i.exec(message.replaceAll(",", "")) ?? [];
