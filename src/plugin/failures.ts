@@ -1,14 +1,24 @@
 // Picks out of a long output the lines that look like failures, in one pass and bounded memory.
 
-/** A cheap first look, which runs over every byte. */
-const HINT =
-  /rror|RROR|ail[eu]|FAIL|anic|xception|atal|ATAL|not ok|ERR!|aceback|ssert|ault|ndefined ref|\*\*\* |\nE {3}|\xe2\x9c[\x95-\x98]|\xe2\x97\x8f |\xc3\x97 /g;
+/**
+ * A cheap first look, which runs over every byte. A hint that fires too often tells nothing and would cost minutes, so
+ * it is dropped. The narrow ones come first, and outlast the wide ones that they overlap.
+ */
+const HINTS = [
+  ...["AssertionError", "Error:", "error:", "error[", "error TS", "FAILED", "FAIL", "Exception", "panic", "Traceback"],
+  ...["not ok", "ERR!", "ERROR", "FATAL", "fatal", "ssertion", "ion fault", "undefined ref", "*** ", "\nE   "],
+  ...["Error", "error", "Fail", "failed", "failure", "failing", ".go:"],
+  ...[..."✕✖✗✘×●"].map((sign) => Buffer.from(sign).toString("latin1")),
+];
+const TOO_OFTEN = 5000;
+const anyOf = (hints: Iterable<string>) =>
+  new RegExp([...hints].map((hint) => hint.replace(/[[*.]/g, "\\$&")).join("|") || "(?!)", "g");
 
 const FAILURE = new RegExp(
   [
     /\b\w*(Error|Exception|Failure)(:| \[|$)|\b(error|fatal)( ?\[?[A-Z]+\d+\]?)?:|\berror {2}|^npm (ERR!|error)/,
-    /\b(ERROR|FAIL|FAILED|FAILURES?|FATAL)\b|^\s*not ok\b|^E {3}|^\s*[✕✖✗✘×●] |\b[1-9]\d* (failed|failures?|errors?)\b/,
-    /\bpanic(ked at|:)|^Traceback |^Exception in |[Aa]ssertion.* failed|Segmentation fault|undefined reference|: \*\*\* |^\s*Failed /,
+    /\b(ERROR|FAIL|FAILED|FAILURES?|FATAL)\b|^\s*not ok\b|^E {3}|^\s*[✕✖✗✘×●] |\b[1-9]\d* (failed|failing|failures?|errors?)\b/,
+    /\bpanic(ked at|:)|^Traceback |^Exception in |[Aa]ssertion.* failed|Segmentation fault|undefined reference|: \*\*\* |^\s*Failed |^\S+\.go:\d+:\d+: /,
   ]
     .map(({ source }) => source)
     .join("|"),
@@ -31,6 +41,8 @@ export interface Finding {
 
 export class FailureScanner {
   private readonly ranks: [Map<string, Finding>, Map<string, Finding>] = [new Map(), new Map()];
+  private readonly counts = new Map(HINTS.map((hint) => [hint, 0]));
+  private hints?: RegExp;
   private rest = "\n";
   private offset = -1;
 
@@ -41,13 +53,19 @@ export class FailureScanner {
     const text = this.rest + chunk.toString("latin1");
     const lastBreak = text.lastIndexOf("\n");
     const end = text.length - lastBreak > 4096 ? text.length - MAX_LINE : Math.max(lastBreak, 0);
-    HINT.lastIndex = 0;
-    while (HINT.test(text) && HINT.lastIndex <= end) {
-      const hit = HINT.lastIndex - 1;
+    for (let at = 0; ; ) {
+      this.hints ??= anyOf(this.counts.keys());
+      this.hints.lastIndex = at;
+      const match = this.hints.exec(text);
+      if (!match || match.index >= end) break;
+      const count = (this.counts.get(match[0]) ?? 0) + 1;
+      this.counts.set(match[0], count);
+      if (count > TOO_OFTEN && this.counts.delete(match[0])) this.hints = undefined;
+      const hit = match.index + 1;
       const from = Math.max(0, hit - MAX_LINE / 2);
       const start = from + text.slice(from, hit).lastIndexOf("\n") + 1;
       const [line = "", ...after] = text.slice(start, start + MAX_LINE * 2).split("\n", 1 + FOLLOWING);
-      HINT.lastIndex = Math.max(hit + 1, start + Math.min(line.length, MAX_LINE));
+      at = Math.max(hit + 1, start + Math.min(line.length, MAX_LINE));
       this.judge(this.offset + start, line.slice(0, MAX_LINE), after);
     }
     this.rest = text.slice(end);

@@ -1,6 +1,8 @@
 // Any tool's output: secrets masked, the whole of it kept, and a preview for the model if it is long.
-import { stripVTControlCharacters } from "node:util";
+
+import { placeholder } from "../core/edit.ts";
 import type { BlobRef, Blobs, BlobWriter } from "../core/index.ts";
+import { printable } from "../core/text.ts";
 import { FailureScanner } from "./failures.ts";
 
 export const SPILL_OVER = 12_000;
@@ -9,18 +11,15 @@ const HEAD = 2_000;
 const TAIL = 4_000;
 const FAILURES = 3_000;
 const BATCH = 1 << 20;
-const MASK = Buffer.from("[masked secret]");
+/** Number 0 is no one secret's. It has the usual form so that it is never written into a file. */
+const mask = (bytes: number) => Buffer.from(placeholder(0, bytes));
 
 /** Text that is safe on a terminal and useful to a model: no escape sequences, and only the last state of a redrawn line. */
-export function plainText(text: string): string {
-  // biome-ignore-start lint/suspicious/noControlCharactersInRegex: they are what is removed
-  return stripVTControlCharacters(text.replace(/\x1b[\]P_^][^\x07\x1b\n]*(\x07|\x1b\\)?/g, ""))
-    .replace(/[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]/g, "")
+export const plainText = (text: string): string =>
+  text
     .split("\n")
-    .map((line) => (line.includes("\r") ? (line.split("\r").findLast(Boolean) ?? "") : line))
+    .map((line) => line.split("\r").map(printable).findLast(Boolean) ?? "")
     .join("\n");
-  // biome-ignore-end lint/suspicious/noControlCharactersInRegex: they are what is removed
-}
 
 /** Replaces known values in a stream, holding back only an end that could be the start of one. */
 class Masker {
@@ -46,7 +45,7 @@ class Masker {
     let done = 0;
     for (const [from, to] of spans.reverse()) {
       if (from >= end) break;
-      if (from >= done) pieces.push(data.subarray(done, from), MASK);
+      if (from >= done) pieces.push(data.subarray(done, from), mask(to - from));
       done = Math.max(done, to);
     }
     return done ? Buffer.concat([...pieces, data.subarray(done, end)]) : data.subarray(0, end);

@@ -6,6 +6,7 @@ export const permissions = (): Plugin => ({
   setup({ settings }) {
     let code: Promise<typeof import("./judge.ts")> | undefined;
     return {
+      policy: settings.permissions,
       policies: [
         async (action, lane) => {
           if (action.type !== "call") return;

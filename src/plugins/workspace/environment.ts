@@ -41,7 +41,7 @@ function caches({ site, network }: Policy, env: Variables): { variables: Variabl
   const proxy = env.GOPROXY ?? /^GOPROXY=(.+)/m.exec(goSettings)?.[1];
   const variables: Variables = {
     XDG_CACHE_HOME: cache,
-    npm_config_cache: join(cache, "npm"),
+    npm_config_cache: join(cache, network ? "npm-online" : "npm"),
     npm_config_update_notifier: "false",
     YARN_CACHE_FOLDER: join(cache, "yarn"),
     PIP_CACHE_DIR: join(cache, "pip"),
@@ -76,6 +76,15 @@ function caches({ site, network }: Policy, env: Variables): { variables: Variabl
     );
   }
   return { variables, script };
+}
+
+/** npm keeps one cache and must write it. Before an install with no network, this links all downloads into the project's. */
+export function npmSeed({ site, network }: Policy, command: string): string | undefined {
+  if (network || !/\bnpm\s+(ci|i|install|add|exec)\b|\bnpx\s+(-y|--yes)\b/.test(command)) return undefined;
+  const { env, paths } = site.host;
+  const sources = [join(site.cache, "npm-online"), env.npm_config_cache ?? join(paths.home, ".npm")];
+  const links = sources.map((from) => `cp -Rsn ${shellQuote(join(from, "_cacache"))} "$npm_config_cache"`);
+  return `mkdir -p "$npm_config_cache"; ${links.join("; ")}`;
 }
 
 /** A script that sets a command's environment. It runs inside the walls, so none of it can sway the launcher. */

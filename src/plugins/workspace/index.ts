@@ -27,6 +27,7 @@ const WARM_AFTER_MS = 150;
 export const workspace = (): Plugin => ({
   name: "workspace",
   setup(host) {
+    const { sandbox = "workspace-write", allowNetwork = false, addDirs = [] } = host.settings;
     let machine: Promise<Machine> | undefined;
     let timer: NodeJS.Timeout | undefined;
     const local = LocalWorkspace.open(host, () => {
@@ -35,6 +36,7 @@ export const workspace = (): Plugin => ({
     });
     return {
       provides: { workspace: local },
+      policy: { sandbox, allowNetwork, addDirs },
       events: { "workspace.walls": { skippable: true } },
       listeners: [
         (update) => {

@@ -1,6 +1,6 @@
 // A session's processes. Each shell and each spawned program has walls and a process namespace of its own, so ending
 // it ends exactly what it started. They share one network namespace and one temp folder.
-import { existsSync, rmSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import {
   type ExecOptions,
@@ -11,7 +11,7 @@ import {
   SwornError,
 } from "../../plugin/index.ts";
 import { DRIVER, launchFailure, Shells } from "../../plugin/shells.ts";
-import { downloads, prelude } from "./environment.ts";
+import { downloads, npmSeed, prelude } from "./environment.ts";
 import { bubblewrap } from "./launchers/bubblewrap.ts";
 import { landlockAlone, probeLandlock } from "./launchers/landlock.ts";
 import type { Launcher } from "./launchers/launcher.ts";
@@ -21,7 +21,7 @@ import { planFor } from "./plan.ts";
 import type { Policy } from "./policy.ts";
 import { startOnTerminal, startPiped } from "./processes.ts";
 import { type Context, isUnder, peek, realPath } from "./site.ts";
-import { MAX_FOLDERS, matchesOf, type Survey, survey } from "./survey.ts";
+import { MAX_FOLDERS, matchesOf, type Survey, sockets, survey, watchRedirects } from "./survey.ts";
 
 const SYSTEM = ["/usr/bin", "/bin", "/usr/sbin", "/sbin", "/run/current-system/sw/bin"];
 const ENTER = `eval "$SWORN_PRELUDE"; unset SWORN_PRELUDE; set +p`;
@@ -59,6 +59,8 @@ export class Machine {
   private readonly networks = new Map<Launcher, Promise<string[]>>();
   private chosen?: Promise<Launcher>;
   private recorded?: Promise<unknown>;
+  private served = { paths: [] as string[], until: 0 };
+  private readonly npmSeeded = new Set<Sandbox>();
   private closed = false;
 
   constructor(private readonly host: Context) {}
@@ -68,25 +70,24 @@ export class Machine {
   }
 
   async exec(policy: Policy, command: string, options: ExecOptions): Promise<Exit> {
-    const { shells } = await this.enter(policy, command);
-    const { gitFolders } = await this.survey(policy);
-    // No mount can guard a file that is not there, and this one would send git to settings of the command's choosing.
-    const redirects = gitFolders.filter((git) => !git.includes("/worktrees/")).map((git) => join(git, "commondir"));
-    const absent = redirects.filter((path) => !peek(path));
-    try {
-      return await shells.exec(command, options);
-    } finally {
-      for (const path of absent) if (peek(path)) rmSync(path, { recursive: true, force: true });
-    }
+    const sandbox = await this.enter(policy, command);
+    const seed = this.npmSeeded.has(sandbox) ? undefined : npmSeed(policy, command);
+    if (seed && (await sandbox.shells.exec(seed, { ...options, onOutput() {} })).ended === "exit")
+      this.npmSeeded.add(sandbox);
+    const sweep = watchRedirects(await this.survey(policy));
+    return sandbox.shells.exec(command, options).finally(sweep);
   }
 
   async spawn(policy: Policy, argv: string[], options: SpawnOptions): Promise<Process> {
     const sandbox = await this.enter(policy, argv.join(" "));
-    if (!options.terminal) return sandbox.start(`"$@"; exit`, argv, options);
-    const env = { TERM: "xterm-256color", ...options.env };
-    // The launcher ignores Ctrl-C, and the program must not inherit that.
-    const signals = process.platform === "linux" ? [this.locate("env"), "--default-signal=INT,QUIT"] : [];
-    return sandbox.start(`"$@"; exit`, [...signals, ...argv], { ...options, env });
+    const sweep = watchRedirects(await this.survey(policy));
+    const { terminal } = options;
+    const env = { ...(terminal && { TERM: "xterm-256color" }), ...options.env };
+    // On a terminal the launcher ignores Ctrl-C, and the program must not inherit that.
+    const signals = terminal && process.platform === "linux" ? [this.locate("env"), "--default-signal=INT,QUIT"] : [];
+    const started = await sandbox.start(`"$@"; exit`, [...signals, ...argv], { terminal, env });
+    void started.exited.then(sweep).catch((error) => this.host.session().notice(messageOf(error)));
+    return started;
   }
 
   forgetSurveys(): void {
@@ -139,6 +140,7 @@ export class Machine {
         await (await this.sandbox(policy, launcher)).shells.warm();
         return launcher;
       } catch (error) {
+        if (this.closed) throw error;
         this.refusals.push(`${name}: ${messageOf(error).replace(/^The sandbox did not start.*?: /, "")}`);
         return undefined;
       }
@@ -175,30 +177,28 @@ export class Machine {
 
   private async sandbox(policy: Policy, launcher: Launcher): Promise<Sandbox> {
     const found = await this.survey(policy);
+    if (this.closed) throw new SwornError("closed", "The workspace is closed.");
     const matches = policy.globs.length ? await matchesOf(policy) : [];
     const { site } = policy;
+    const programs = [process.execPath, ...this.path()];
+    if (!this.sandboxes.size) for (const path of [...programs, this.host.env.TMPDIR ?? ""]) site.borrow(path);
+    if (performance.now() > this.served.until) this.served = { paths: sockets(policy), until: performance.now() + 500 };
+    const served = this.served.paths.filter((path) => policy.shows(path));
     // A mount is lost when its file is replaced from outside, as editors and `git config` do.
     const watched = [
       ...policy.rules.map(({ path }) => path),
       ...policy.hidden,
       ...matches,
       ...found.guarded,
-      ...found.sockets,
+      ...served,
     ];
-    const keyNow = () =>
-      JSON.stringify([
-        launcher.standing.by,
-        site.borrowed.size,
-        matches,
-        [...watched, ...downloads(site.cache)].map(identity),
-      ]);
+    watched.push(...downloads(site.cache));
+    const keyNow = () => [launcher.standing.by, site.borrowed.size, ...matches, ...watched.map(identity)].join();
     const old = this.sandboxes.get(policy);
     if (old?.key === keyNow()) return old;
     void old?.shells.retire();
 
-    const programs = [process.execPath, ...this.path()];
-    for (const path of [...programs, this.host.env.TMPDIR ?? ""]) site.borrow(path);
-    const plan = policy.confined ? planFor(policy, found, matches, programs) : undefined;
+    const plan = policy.confined ? planFor(policy, found, matches, served, programs) : undefined;
     const walls = plan ? launcher.wrap(plan) : [];
     const start: Sandbox["start"] = async (script, words, { env, terminal }, realPipe) => {
       const network = policy.network ? [] : await this.network(launcher);

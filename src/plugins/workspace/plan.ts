@@ -24,7 +24,13 @@ export interface Plan {
 /** Under /run, what programs need. The rest is the sockets of the machine's services. */
 const RUN = ["/run/current-system", "/run/opengl-driver", "/run/media", "/etc/resolv.conf"];
 
-export function planFor(policy: Policy, survey: Survey, matches: string[], programs: string[]): Plan {
+export function planFor(
+  policy: Policy,
+  survey: Survey,
+  matches: string[],
+  sockets: string[],
+  programs: string[],
+): Plan {
   const { site } = policy;
   const { paths } = site.host;
   const mounts = new Map<string, Mount>();
@@ -51,7 +57,7 @@ export function planFor(policy: Policy, survey: Survey, matches: string[], progr
   } else add(site.temp, "write");
   for (const { path, right } of policy.rules) add(path, right);
   for (const path of survey.guarded) if (over(path)?.right === "write" && !policy.isUnguarded(path)) add(path, "read");
-  for (const path of survey.sockets) if (over(path)?.source !== site.temp) add(path, "none");
+  for (const path of sockets) add(path, "none");
   const hidden = [...policy.hidden, ...matches];
   for (const path of mounts.keys()) if (hidden.some((folder) => isUnder(path, folder))) mounts.delete(path);
   for (const path of hidden) add(path, "none", policy.onDisk(path));

@@ -114,7 +114,7 @@ export class Policy {
     );
     add("none", closed);
     add("write", [site.cache]);
-    add("read", [realPath(site.host.session().blobs.outputDir)]);
+    add("read", [real(site.host.session().blobs.outputDir), join(real(paths.config), "skills")]);
     const guarded = [...startup, ...this.gitFolders.flatMap((git) => GIT_GUARDED.map((name) => join(git, name)))];
     add(
       "read",
@@ -152,6 +152,12 @@ export class Policy {
 
   /** Where the harness finds what commands know by this path. */
   onDisk = (path: string): string => (this.isPrivate(path) ? this.site.temp + path.slice("/tmp".length) : path);
+
+  /** Whether commands can see this path of the machine's. */
+  shows(path: string): boolean {
+    if (this.ruleFor(path) === "write" || isUnder(path, this.root)) return true;
+    return !isUnder(path, "/run") && (!isUnder(path, "/tmp") || this.site.borrowed.has(path.split("/")[2] ?? ""));
+  }
 
   right(path: string): Right {
     if (this.isHidden(path)) return "none";

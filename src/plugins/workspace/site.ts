@@ -47,6 +47,7 @@ export class Site {
   /** Whether /tmp is the session's own. That takes a mount namespace. */
   ownTmp: boolean;
   private made?: string;
+  private cacheAt?: string;
 
   constructor(readonly host: Context) {
     this.confined = host.settings.sandbox !== "danger-full-access";
@@ -54,7 +55,8 @@ export class Site {
   }
 
   get cache(): string {
-    return join(realPath(this.host.paths.cache), "build", projectKey(this.host.cwd));
+    this.cacheAt ??= join(realPath(this.host.paths.cache), "build", projectKey(this.host.cwd));
+    return this.cacheAt;
   }
 
   get temp(): string {

@@ -1,5 +1,5 @@
 // Finds what the policy describes by pattern, since the OS needs each path by name.
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { basename, join, relative } from "node:path";
 import { SwornError } from "../../plugin/index.ts";
 import { GIT_GUARDED, type Policy } from "./policy.ts";
@@ -34,12 +34,11 @@ export interface Survey {
   /** Each repository's, submodule's and worktree's own folder. */
   gitFolders: string[];
   guarded: string[];
-  sockets: string[];
   complete: boolean;
 }
 
 export async function survey(policy: Policy): Promise<Survey> {
-  if (!policy.site.confined) return { gitFolders: [], guarded: [], sockets: [], complete: true };
+  if (!policy.site.confined) return { gitFolders: [], guarded: [], complete: true };
   const gitFolders = new Set(policy.readOnly ? [] : policy.gitFolders);
   const guarded: string[] = [];
   const roots = policy.rules.filter(({ path, right }) => right === "write" && path !== policy.site.cache);
@@ -62,17 +61,17 @@ export async function survey(policy: Policy): Promise<Survey> {
       return false;
     });
   }
-  return { gitFolders: [...gitFolders], guarded, sockets: sockets(policy), complete };
+  return { gitFolders: [...gitFolders], guarded, complete };
 }
 
 /** A read-only mount does not stop a connection to a socket in it, so each that the machine serves is covered. */
-function sockets({ site, root }: Policy): string[] {
-  if (process.platform !== "linux") return [];
+export function sockets({ site }: Policy): string[] {
+  if (!site.ownTmp) return [];
   const bound = readFileSync("/proc/net/unix", "utf8").match(/(?<= )\/.*/g) ?? [];
   // These may be served from another network namespace, which that list leaves out.
   const named = [site.host.env.SSH_AUTH_SOCK, site.host.env.DOCKER_HOST?.replace("unix://", "")];
   const paths = [...new Set([...bound, ...named])].flatMap((path) => (path?.startsWith("/") ? realPath(path) : []));
-  return paths.filter((path) => peek(path)?.isSocket() && (!isUnder(path, "/run") || isUnder(path, root)));
+  return paths.filter((path) => peek(path)?.isSocket());
 }
 
 /** What the globs of `walls.hide` match now. */
@@ -93,4 +92,16 @@ export async function matchesOf(policy: Policy): Promise<string[]> {
     "limit",
     `Cannot hide ${globs}: that means searching over ${MAX_FOLDERS} folders. Narrow the patterns.`,
   );
+}
+
+/**
+ * No mount can guard a file that is not there, and `commondir` would send git to settings of a command's choosing.
+ * Returns the function that removes any that has appeared since.
+ */
+export function watchRedirects({ gitFolders }: Survey): () => void {
+  const redirects = gitFolders.filter((git) => !/\/worktrees\/[^/]+$/.test(git)).map((git) => join(git, "commondir"));
+  const absent = redirects.filter((path) => !peek(path));
+  return () => {
+    for (const path of absent) if (peek(path)) rmSync(path, { recursive: true, force: true });
+  };
 }

@@ -8,8 +8,8 @@ import { EVERY_WALL, KERNEL_CONTROLS, type Launcher, type Locate } from "./launc
 const DEVICES = ["null", "zero", "full", "random", "urandom", "tty"];
 const LINKS = { fd: "/proc/self/fd", stdin: "fd/0", stdout: "fd/1", stderr: "fd/2", ptmx: "pts/ptmx" };
 
-/** Loopback starts down. A fresh sysfs can raise it where there is no `ip`. */
-const LOOPBACK = `ip link set lo up 2>/dev/null || unshare -m sh -c 'mount -nt sysfs sysfs /sys && echo 9 >/sys/class/net/lo/flags' && exec "$@"`;
+/** Loopback starts down. A fresh sysfs can raise it, so `ip` is needed only where none may be mounted. */
+const LOOPBACK = `unshare -m sh -c 'mount -nt sysfs sysfs /sys && echo 9 >/sys/class/net/lo/flags' || ip link set lo up && exec "$@"`;
 
 /** One run of `mount` makes them all, and any failure stops the launch. */
 const ENTER = `mount -nca -T "$0/fstab" && cd "$0/root" && pivot_root . . && umount -ncl . && cd / && exec "$@"`;
