@@ -36,9 +36,7 @@ export function order(): Observer {
     if (call !== undefined && unapproved.has(`${entry.lane} ${call}`)) {
       return "It runs a call whose approval was refused, or never given.";
     }
-    // A fork or an import starts with history that was made elsewhere, with no requests or intents of its own.
-    const copied = !sent && (state.session?.parent !== undefined || state.session?.imported !== undefined);
-    return !copied && outOfTurn(entry, lane);
+    return (sent || !isCopied(entry, state)) && outOfTurn(entry, lane);
   }
 
   return {
@@ -54,6 +52,12 @@ export function order(): Observer {
       }
     },
   };
+}
+
+/** A fork or an import starts with history that was made elsewhere, without its requests, and then closes it. */
+function isCopied({ seq, kind }: Entry, { session }: State): boolean {
+  if (session?.parent) return seq <= session.parent.event || kind === "end";
+  return session?.imported !== undefined;
 }
 
 /** The gate always lists rules, if only none. A tool may ask for approval too, and then goes on whatever the answer. */

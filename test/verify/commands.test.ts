@@ -101,7 +101,7 @@ test("erase removes bodies, blobs, torn bytes and copies in forks, and the sessi
   const parent = { session: id, size: session.head!.size, root: session.head!.root, event: results[0] };
   const fork = await box.agent().start({ parent });
   for (const { kind, body } of session.state.events.slice(1, results[0] + 1)) {
-    if (kind === "message" || kind === "reply" || kind === "result") fork.main.append({ kind, body } as any);
+    fork.main.append((kind === "request" || kind === "span" ? { kind: "fork.gap", body: {} } : { kind, body }) as any);
   }
   await fork.close();
   await box.sworn([

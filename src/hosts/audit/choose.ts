@@ -1,9 +1,8 @@
 // Which bodies a user means, and where forks hold copies of them.
 import { SwornError } from "../../core/errors.ts";
 import type { Entry } from "../../core/events.ts";
-import { emptyState, lineage } from "../../core/state.ts";
 import { holdsContent } from "../../verify/hollow.ts";
-import { parentOf } from "../../verify/links.ts";
+import { copiedEvents, parentOf } from "../../verify/links.ts";
 import type { Sound } from "./stored.ts";
 
 export const splitChoices = (values: readonly string[]): string[] =>
@@ -43,25 +42,6 @@ export function choose(events: readonly Entry[], choices: readonly string[]): nu
   });
 }
 
-/** A fork may number calls and name blobs afresh. */
-const likeness = ({ kind, body }: Entry) =>
-  kind + JSON.stringify(body, (key, value) => (key === "call" || key === "blob" ? undefined : value));
-
-/** Pairs each event on the branch that was forked with its copy: the nth of its likeness with the nth in the fork. */
-function copies(parent: Sound, leaf: number, fork: Sound): [original: number, copy: number][] {
-  const alike = new Map<string, number[]>();
-  for (const entry of fork.events.filter(holdsContent).reverse()) {
-    const key = likeness(entry);
-    if (!alike.get(key)?.push(entry.seq)) alike.set(key, [entry.seq]);
-  }
-  return lineage({ ...emptyState(), events: parent.events }, leaf)
-    .filter(holdsContent)
-    .flatMap((entry) => {
-      const copy = alike.get(likeness(entry))?.pop();
-      return copy === undefined ? [] : [[entry.seq, copy]];
-    });
-}
-
 /** The events chosen in each session of a family, and their copies in its forks and parents. */
 export async function withCopies(
   family: readonly Sound[],
@@ -70,20 +50,14 @@ export async function withCopies(
   const chosen = new Map<Sound, Set<number>>();
   for (const session of family) chosen.set(session, new Set(await chosenIn(session)));
   const links = family.flatMap((fork) => {
-    const link = parentOf(fork);
-    const parent = family.find(({ id }) => id === link?.session);
-    if (!link || !parent) return [];
-    const [inParent, inFork] = [chosen.get(parent), chosen.get(fork)] as [Set<number>, Set<number>];
-    return copies(parent, link.event, fork).map(([original, copy]) => ({ inParent, original, inFork, copy }));
+    const parent = family.find(({ id }) => id === parentOf(fork)?.session);
+    const pair = [fork, parent].flatMap((member) => (member && chosen.get(member)) ?? []);
+    return parent ? copiedEvents(fork).filter(holdsContent).map(({ seq }) => ({ seq, pair })) : [];
   });
   for (let grew = true; grew; ) {
-    grew = false;
-    for (const { inParent, original, inFork, copy } of links) {
-      if (inParent.has(original) === inFork.has(copy)) continue;
-      inParent.add(original);
-      inFork.add(copy);
-      grew = true;
-    }
+    const uneven = links.filter(({ seq, pair }) => pair[0]?.has(seq) !== pair[1]?.has(seq));
+    for (const { seq, pair } of uneven) for (const events of pair) events.add(seq);
+    grew = uneven.length > 0;
   }
   return chosen;
 }

@@ -7,7 +7,7 @@ import type { Agent } from "../../sdk/agent.ts";
 import { blobNames } from "../../verify/blobs.ts";
 import { hollowOut, planRemoval, type Removal } from "../../verify/hollow.ts";
 import { choose, labelled, withCopies } from "./choose.ts";
-import { forkedFrom, readSound, type Sound } from "./stored.ts";
+import { forkedFrom, readChecked, readSound, type Sound } from "./stored.ts";
 
 export interface EraseOptions {
   /** Events' numbers, ranges and labels. */
@@ -20,27 +20,32 @@ export interface EraseOptions {
 export async function* erase(agent: Agent, store: Store, id: string, { choices, reason, dryRun }: EraseOptions) {
   const named = await readSound(store, id);
   const own = choose(named.events, choices);
-  const family = [named, ...(await relatives(store, id))].reverse();
+  const others = await relatives(store, id);
+  const family = [named, ...others].reverse();
   const chosen = await withCopies(family, (member) => (member === named ? own : labelled(member.events, choices)));
+  const damaged: Sound[] = others.filter((member) => member.fault && chosen.get(member)?.size);
   for (const [member, events] of chosen) {
-    if (!events.size) continue;
+    if (!events.size || damaged.includes(member)) continue;
     const removal = dryRun
       ? await planRemoval(member.events, events, { primitives, evidence: member })
       : await recordErasure(agent, member.id, events, reason);
     if (!dryRun) await removeBodies(store, member.id, new Set(removal.events));
     yield { session: member.id, ...removal };
   }
+  if (!damaged.length) return;
+  const places = damaged.map(({ location }) => location).join(", ");
+  throw new SwornError("tampered", `A copy is left in a damaged record, which cannot be written to. Delete it: ${places}`);
 }
 
 /** The sessions that are joined to this one by forks, the nearest first. */
-async function relatives(store: Store, id: string): Promise<Sound[]> {
+async function relatives(store: Store, id: string) {
   const parents = new Map<string, string | undefined>();
   for (const entry of await store.list()) parents.set(entry.id, forkedFrom((await store.read(entry.id)).bytes));
   const family = new Set([id]);
   for (const member of family) {
     for (const [other, parent] of parents) if (parent === member || parents.get(member) === other) family.add(other);
   }
-  return Promise.all([...family].slice(1).map((member) => readSound(store, member)));
+  return Promise.all([...family].slice(1).map((member) => readChecked(store, member)));
 }
 
 async function recordErasure(agent: Agent, id: string, chosen: Set<number>, reason?: string): Promise<Removal> {

@@ -13,7 +13,7 @@ import { counted, eventList } from "../../verify/words.ts";
 import { gatherAttachments } from "./attachments.ts";
 import { choose, labelled, withCopies } from "./choose.ts";
 import { saveBundle } from "./save.ts";
-import { ancestors, type Machine, readSound, type Sound } from "./stored.ts";
+import { ancestors, type Machine, readChecked, readSound, type Sound } from "./stored.ts";
 
 /** A blob is scanned in windows, which overlap by more than the longest secret. */
 const WINDOW = 8 * 2 ** 20;
@@ -78,7 +78,7 @@ async function withAncestors({ store }: Machine, session: Sound): Promise<Sound[
   const family = [session];
   let link = parentOf(session);
   for (const id of (await ancestors(store, session.bytes)).keys()) {
-    const parent = await readSound(store, id);
+    const parent = await readChecked(store, id);
     const size = link?.size ?? 0;
     family.push({
       ...parent,

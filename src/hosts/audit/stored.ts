@@ -13,11 +13,17 @@ export interface Sound extends StoredSession, Pick<CheckedRecord, "events" | "he
   id: string;
 }
 
-/** Refuses a record that was tampered with. Torn bytes at its end stay in `bytes`. */
-export async function readSound(store: Store, id: string): Promise<Sound> {
+/** The part of a record that holds. `bytes` is all of it. */
+export async function readChecked(store: Store, id: string): Promise<Sound & Pick<CheckedRecord, "fault">> {
   const stored = await store.read(id);
   const { events, heads, fault } = await checkRecord(primitives, stored.bytes);
-  if (!fault) return { ...stored, id, events, heads };
+  return { ...stored, id, events, heads, fault };
+}
+
+/** Refuses a record that was tampered with. Torn bytes at its end stay in `bytes`. */
+export async function readSound(store: Store, id: string): Promise<Sound> {
+  const { fault, ...sound } = await readChecked(store, id);
+  if (!fault) return sound;
   throw new SwornError("tampered", `Session ${id} is not sound at event ${fault.event}: ${fault.cause}.`);
 }
 

@@ -47,7 +47,7 @@ export const integrity: Claim = (audit) => {
         withheld.length && `Withheld: ${eventList(withheld)}.`,
         unfinished.length && `Recorded as erased, yet still there: ${eventList(unfinished)}.`,
         ancestry.parents[0] &&
-          `Forked from session ${ancestry.parents[0].session}, whose record has the root that it names.`,
+          `Forked from session ${ancestry.parents[0].session}, whose record matches the copy. Check that session for the proof of events 1 to ${session?.parent?.event}.`,
         ancestry.lacking && `It descends from session ${ancestry.lacking}, whose record was not supplied.`,
       ].filter((note) => typeof note === "string");
       const data = { erased, withheld, keys: [...new Set(heads.map(({ key }) => key))] };
