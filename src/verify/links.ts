@@ -5,6 +5,8 @@ import { blobsIn } from "./blobs.ts";
 import { type Audit, Refutation } from "./claim.ts";
 import { linkedSession } from "./evidence.ts";
 
+const GAP: string = "fork.gap";
+
 export interface Ancestry {
   /** The nearest first. */
   parents: { session: string; record: CheckedRecord }[];
@@ -17,7 +19,7 @@ export const parentOf = ({ events: [first] }: Pick<CheckedRecord, "events">) =>
 
 /** A fork keeps its parent's numbers, with a filler in the place of each event that it leaves behind. */
 export const copiedEvents = (fork: Pick<CheckedRecord, "events">): Entry[] =>
-  fork.events.slice(1, (parentOf(fork)?.event ?? 0) + 1).filter(({ kind }) => kind !== "fork.gap");
+  fork.events.slice(1, (parentOf(fork)?.event ?? 0) + 1).filter(({ kind }) => kind !== GAP);
 
 /** It cannot loop, since a parent's root is fixed before its child's first event is. */
 export async function checkAncestry({ record, evidence, primitives }: Audit): Promise<Ancestry> {
@@ -29,11 +31,15 @@ export async function checkAncestry({ record, evidence, primitives }: Audit): Pr
     // A fault after the named checkpoint is no matter: forking is how one goes on from a damaged session.
     const parent = await checkRecord(primitives, bytes);
     if (!parent.heads.some((head) => head.size === size && head.root === root)) {
-      throw new Refutation(`The record of session ${session}, which it descends from, lacks the checkpoint that is named.`, 0);
+      throw new Refutation(
+        `The record of session ${session}, which it descends from, lacks the checkpoint that is named.`,
+        0,
+      );
     }
     const events = parent.events.slice(0, size);
     const changed = copiedEvents(fork).find((copy) => !isSame(copy, events[copy.seq]));
-    if (changed) throw new Refutation(`It is not what session ${session}, which it was copied from, has there.`, changed.seq);
+    if (changed)
+      throw new Refutation(`It is not what session ${session}, which it was copied from, has there.`, changed.seq);
     fork = { ...parent, events };
     parents.push({ session, record: fork });
   }

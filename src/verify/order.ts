@@ -18,6 +18,8 @@ export function order(): Observer {
 
   function followApprovals(entry: Entry, state: State): void {
     if (entry.kind === "recovery") unapproved.clear();
+    // A subcall's id may come again in a later turn, under a rule that now allows it.
+    if (isKind(entry, "subresult")) unapproved.delete(`${entry.lane} ${entry.body.call}`);
     const question = isKind(entry, "answer") ? state.events[entry.body.question] : entry;
     if (!isKind(question, "question") || !isGate(question.body)) return;
     const allowed = isKind(entry, "answer") && entry.body.allow;

@@ -86,7 +86,7 @@ const SHAPES: Record<Exclude<Kind, `${string}.${string}`>, z.ZodMiniType> = {
     reason: text,
     texts: optional(array(object({ seq: count, text }))),
     args: optional(array(object({ call: text, args: text }))),
-    span: optional(object({ from: count, to: count, text })),
+    span: optional(object({ from: count, to: count, text, keep: optional(array(count)) })),
     drop: optional(z.enum(["images", "reasoning"])),
   }),
   unmask: object({ mask: count }),

@@ -52,7 +52,11 @@ export async function withCopies(
   const links = family.flatMap((fork) => {
     const parent = family.find(({ id }) => id === parentOf(fork)?.session);
     const pair = [fork, parent].flatMap((member) => (member && chosen.get(member)) ?? []);
-    return parent ? copiedEvents(fork).filter(holdsContent).map(({ seq }) => ({ seq, pair })) : [];
+    return parent
+      ? copiedEvents(fork)
+          .filter(holdsContent)
+          .map(({ seq }) => ({ seq, pair }))
+      : [];
   });
   for (let grew = true; grew; ) {
     const uneven = links.filter(({ seq, pair }) => pair[0]?.has(seq) !== pair[1]?.has(seq));

@@ -34,7 +34,10 @@ export async function* erase(agent: Agent, store: Store, id: string, { choices, 
   }
   if (!damaged.length) return;
   const places = damaged.map(({ location }) => location).join(", ");
-  throw new SwornError("tampered", `A copy is left in a damaged record, which cannot be written to. Delete it: ${places}`);
+  throw new SwornError(
+    "tampered",
+    `A copy is left in a damaged record, which cannot be written to. Delete it: ${places}`,
+  );
 }
 
 /** The sessions that are joined to this one by forks, the nearest first. */
