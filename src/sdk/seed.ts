@@ -34,7 +34,7 @@ export async function seedSession(
 
 /** Calls that were open may have run where the history came from, so they are never started here. */
 export function comeToRest(recorder: Recorder, message: string): void {
-  const { inbox = [], turn } = recorder.state.lanes.get(MAIN) ?? {};
+  const { inbox = [], turn, calls = [] } = recorder.state.lanes.get(MAIN) ?? {};
   if (inbox.length) recorder.append(MAIN, { kind: "withdraw", body: { messages: inbox.map(({ seq }) => seq) } });
-  if (turn) recorder.append(MAIN, { kind: "end", body: { reason: "cancelled", message } });
+  if (turn || calls.length) recorder.append(MAIN, { kind: "end", body: { reason: "cancelled", message } });
 }

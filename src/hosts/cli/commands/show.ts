@@ -1,7 +1,11 @@
-import type { Command } from "commander";
-import { checkRecord, type Entry, MAIN, oneLine, type Part, primitives } from "../../../plugin/index.ts";
+import { type Command, Option } from "commander";
+import { breakdown, formatBreakdown } from "../../../plugin/breakdown.ts";
+import { checkRecord, type Entry, fold, laneOf, MAIN, oneLine, type Part, primitives } from "../../../plugin/index.ts";
+import { formatTree, sessionTree } from "../../../plugin/tree.ts";
 import { agentFrom, withFolderFlag } from "../flags.ts";
 import { print, printJson, warn } from "../output.ts";
+
+type Flags = { cd?: string; full?: boolean; context?: boolean; tree?: boolean; json?: boolean };
 
 const RESULT_LINES = 6;
 
@@ -10,23 +14,51 @@ export default function (command: Command): void {
     .description("print a session's transcript")
     .argument("[session]", "this folder's latest by default")
     .option("--full", "whole results, and reasoning")
-    .option("--json", "every event, one a line")
-    .action(async (id: string | undefined, flags: { cd?: string; full?: boolean; json?: boolean }) => {
+    .addOption(new Option("--context", "what fills the context window, by source").conflicts("tree"))
+    .option("--tree", "one line an event, with the branches")
+    .option("--json", "the same as JSON, one item a line")
+    .action(async (id: string | undefined, flags: Flags) => {
       const { bytes } = await (await agentFrom(flags)).read(id);
       const { events, fault } = await checkRecord(primitives, bytes);
-      for (const event of events) {
-        const text = flags.json ? printJson(event) : describe(event, flags.full ?? false);
-        if (text) print(`[${event.seq}${event.lane === MAIN ? "" : ` ${event.lane}`}] ${text}\n`);
-      }
+      (flags.context ? showContext : flags.tree ? showTree : showEvents)(events, flags);
       if (!fault) return;
       warn(`The rest is not shown. The record is damaged at event ${fault.event}: ${fault.cause}.`);
       process.exitCode = 1;
     });
 }
 
+function showContext(events: Entry[], { json }: Flags): void {
+  const parts = breakdown(laneOf(fold(events), MAIN));
+  if (json) printJson(parts);
+  else print(formatBreakdown(parts));
+}
+
+function showTree(events: Entry[], { json }: Flags): void {
+  const nodes = sessionTree(fold(events));
+  if (json) nodes.forEach(printJson);
+  else print(formatTree(nodes));
+}
+
+function showEvents(events: Entry[], flags: Flags): void {
+  for (const event of events) {
+    const text = flags.json ? printJson(event) : describe(event, flags.full ?? false);
+    if (text) print(`[${event.seq}${event.lane === MAIN ? "" : ` ${event.lane}`}] ${text}\n`);
+  }
+}
+
 function describe(event: Entry, full: boolean): string | undefined {
   if (event.body === undefined) return `${event.kind}: (removed)`;
   switch (event.kind) {
+    case "session": {
+      const { parent, imported } = event.body;
+      const origins = [
+        parent && `forked from session ${parent.session} at event ${parent.event}`,
+        imported && `imported from ${imported}: that history is unproven`,
+      ];
+      return origins.filter(Boolean).join("; ");
+    }
+    case "unmask":
+      return `mask ${event.body.mask} reversed`;
     case "route":
       return `model: ${event.body.provider}/${event.body.model}`;
     case "message":
@@ -52,7 +84,7 @@ function describe(event: Entry, full: boolean): string | undefined {
     case "answer":
       return `${event.body.by}: ${event.body.allow ? "yes" : "no"}. ${event.body.text ?? ""}`;
     case "mask":
-      return `context masked: ${event.body.reason}`;
+      return `context masked: ${event.body.reason}${full && event.body.span ? `\n${event.body.span.text}` : ""}`;
     case "branch":
       return `branch from ${event.parent ?? "nothing"}`;
     case "recovery":
