@@ -59,15 +59,16 @@ test("sworn cost adds up by session, day and model, and counts a fork's history 
 });
 
 test("the provider's bill never passes the budget, whatever happens", async () => {
-  const act = fc.constantFrom("call", "call", "call", "dense", "longest", "silent", "busy", "broken", "cancel");
+  const act = fc.constantFrom("call", "call", "call", "long", "longest", "silent", "overflow", "broken", "cancel");
   const run = fc.record({
     acts: fc.array(act, { minLength: 8, maxLength: 30 }),
     cents: fc.integer({ min: 5, max: 150 }),
     lanes: fc.integer({ min: 0, max: 3 }),
     crash: fc.boolean(),
+    bytesPerToken: fc.constantFrom(1, 4),
   });
   const seen = { stopped: 0, summaries: 0, crashes: 0 };
-  const holds = fc.asyncProperty(run, async ({ acts, cents, lanes, crash }) => {
+  const holds = fc.asyncProperty(run, async ({ acts, cents, lanes, crash, bytesPerToken }) => {
     const box = scratch();
     let billed = 0n;
     let crashed: Buffer | undefined;
@@ -75,12 +76,12 @@ test("the provider's bill never passes the budget, whatever happens", async () =
     let live: any;
     await box.model((request) => {
       const what = acts[request.n] ?? "stop";
-      if (what === "busy") return { status: 400, json: { error: { code: "context_length_exceeded", message: "No." } } };
+      if (what === "overflow") return { status: 400, json: { error: { code: "context_length_exceeded", message: "No." } } };
       // At its worst a provider counts a token for each byte, and writes up to the cap.
-      const input = Math.ceil(request.raw.length / 4);
+      const input = Math.ceil(request.raw.length / bytesPerToken);
       const usage = {
         input,
-        output: what === "call" ? 50 : what === "dense" ? Math.min(2000, capOf(request)) : capOf(request),
+        output: what === "call" ? 50 : what === "long" ? Math.min(2000, capOf(request)) : capOf(request),
       };
       billed += picos(usage);
       if (crash && request.n === 4) [crashed, billedAtCrash] = [readFileSync(box.recordPath()), billed];

@@ -70,7 +70,7 @@ test.each([
   ["[1]\n", "header of a pi or dsh session"],
   [PI.replace('"version":3', '"version":9'), "version 9"],
   [PI.replace("\n", "\nnonsense\n"), "line 2 is not JSON"],
-  [PI + entry("z", ids[1], { message: { role: "user", content: 7 } }), "line 11 is not as pi writes it"],
+  [PI + entry("z", ids[1], { message: { role: "user", content: 7 } }), "line 12 is not as pi writes it"],
   [`${PI.split("\n")[0]}\n`, "holds no message"],
 ])("a bad file is refused with its cause, and leaves no session (%#)", async (text, cause) => {
   const box = scratch({ file: text });

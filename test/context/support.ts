@@ -17,7 +17,7 @@ export const isSummaryRequest = (request: any): boolean => request.raw.subarray(
 export async function failedClaims(box: any, session: any): Promise<string[]> {
   await session.commit();
   const record = readFileSync(box.recordPath(session.id));
-  const evidence = { record, blobs: session.blobs, attachments: new Map(), original: true };
+  const evidence = { record, blobs: session.blobs, attachments: new Map(), original: session.id };
   const { claims } = await verify(evidence as any, { keys: [session.state.key] } as any, primitives);
   return Object.entries(claims).flatMap(([name, { status, cause, event }]: any) =>
     status === "failed" ? `${name} at ${event}: ${cause}` : [],
