@@ -38,7 +38,7 @@ export class Toolbox {
     const tools: ToolSpec[] = [];
     for (const { name } of this.entries.filter(isFront)) {
       const tool = await this.load(name);
-      if (tool) tools.push({ name, description: tool.description, parameters: schemaOf(tool) });
+      if (tool) tools.push({ name, description: tool.description, parameters: await schemaOf(tool) });
     }
     if (!listed.length) return { tools, catalogue: [] };
     const lines = listed.map((entry) => `${entry.name}: ${summaryOf(entry)}`);
@@ -50,14 +50,14 @@ export class Toolbox {
   async resolve(name: string, args: Json): Promise<{ tool: Tool; args: Json }> {
     if (name.toLowerCase() !== USE.name) {
       const tool = await this.find(name);
-      return { tool, args: repair(args, schemaOf(tool)) };
+      return { tool, args: repair(args, await schemaOf(tool)) };
     }
     const given = repair(args, USE.parameters);
     const { tool: inner, args: innerArgs, ...rest } = isFields(given) ? given : {};
     if (typeof inner !== "string") throw new SwornError("invalid", "Invalid arguments for use: name a tool.");
     if (innerArgs !== undefined || Object.keys(rest).length) return this.resolve(inner, innerArgs ?? rest);
     const tool = await this.find(inner);
-    const run = () => `${tool.description}\nArguments: ${JSON.stringify(schemaOf(tool))}`;
+    const run = async () => `${tool.description}\nArguments: ${JSON.stringify(await schemaOf(tool))}`;
     return { tool: { ...USE, input: USE.parameters, readOnly: true, run }, args: given };
   }
 

@@ -1,43 +1,44 @@
-import * as z from "zod/mini";
-import { type Json, type Plugin, tool } from "../../plugin/index.ts";
+import type { Json, Plugin, Tool } from "../../plugin/index.ts";
+import type * as change from "./change.ts";
+import type * as reading from "./read.ts";
 import { existingSpelling } from "./spelling.ts";
 
-const change = { old: z.string(), new: z.string(), all: z.optional(z.boolean()) };
+// These are in every first request, so they are plain JSON Schema: zod would add a tenth to the time to start.
+const [string, number] = [{ type: "string" }, { type: "number" }];
+const object = (properties: Record<string, Json>, ...required: string[]) => ({ type: "object", properties, required });
+const replacement = { old: string, new: string, all: { type: "boolean" } };
 
-const read = tool({
+const read: Tool<Parameters<typeof reading.read>[0]> = {
   name: "read",
   description: "Read a text file, image or folder. offset is the first line, from 1; limit counts lines.",
-  input: z.object({ path: z.string(), offset: z.optional(z.number()), limit: z.optional(z.number()) }),
+  input: object({ path: string, offset: number, limit: number }, "path"),
   front: true,
   readOnly: true,
   repeatable: true,
   access: ({ path }) => ({ read: [path] }),
   run: async (args, context) => (await import("./read.ts")).read(args, context),
-});
+};
 
-const write = tool({
+const write: Tool<Parameters<typeof change.write>[0]> = {
   name: "write",
   description: "Create or replace a file.",
-  input: z.object({ path: z.string(), content: z.string() }),
+  input: object({ path: string, content: string }, "path", "content"),
   front: true,
   access: ({ path }) => ({ write: [path] }),
   run: async (args, context) => (await import("./change.ts")).write(args, context),
-});
+};
 
-const edit = tool({
+const edit: Tool<Parameters<typeof change.edit>[0]> = {
   name: "edit",
   description: "Replace old with new in a file. old must match once, unless all. For several changes give edits.",
-  input: z.object({
-    path: z.string(),
-    old: z.optional(change.old),
-    new: z.optional(change.new),
-    all: change.all,
-    edits: z.optional(z.array(z.object(change))),
-  }),
+  input: object(
+    { path: string, ...replacement, edits: { type: "array", items: object(replacement, "old", "new") } },
+    "path",
+  ),
   front: true,
   access: ({ path }) => ({ read: [path], write: [path] }),
   run: async (args, context) => (await import("./change.ts")).edit(args, context),
-});
+};
 
 export const files = (): Plugin => ({
   name: "files",
