@@ -1,9 +1,9 @@
 // The shapes of the core's bodies. Whoever holds the key can sign anything, so each body is checked before the fold
 // or a claim reads it. Fields that are not listed are ignored.
 import * as z from "zod/mini";
+import { array, object, optional } from "zod/mini";
 import { type Entry, isPluginKind, type Kind } from "../core/events.ts";
 
-const { optional, array, object } = z;
 const text = z.string();
 const flag = z.boolean();
 const count = z.int().check(z.gte(0));

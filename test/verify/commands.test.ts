@@ -3,7 +3,9 @@ import { appendFileSync, copyFileSync, readdirSync, readFileSync, rmSync, writeF
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { audit } from "../../src/hosts/audit/commands.ts";
+import { forkSession } from "../../src/sdk/fork.ts";
 import { BIN, bash, call, scratch } from "../support/index.ts";
+import { newKey, pack, unpack } from "./forger.mjs";
 
 const PRIVATE = "Ada Byron lives at 12 Engine Row";
 
@@ -97,22 +99,11 @@ test("a body or blob that holds a secret is withheld unless asked for, and so is
 });
 
 test("erase removes bodies, blobs, torn bytes and copies in forks, and the session goes on and verifies", async () => {
-  const { box, model, session, id, results, verdicts, stored } = await worked();
-  const parent = { session: id, size: session.head!.size, root: session.head!.root, event: results[0] };
-  const fork = await box.agent().start({ parent });
-  for (const { kind, body } of session.state.events.slice(1, results[0] + 1)) {
-    fork.main.append((kind === "request" || kind === "span" ? { kind: "fork.gap", body: {} } : { kind, body }) as any);
-  }
+  const { box, model, id, results, verdicts, stored } = await worked();
+  const fork = await forkSession(box.agent(), id);
   await fork.close();
-  await box.sworn([
-    "export",
-    fork.id,
-    "-o",
-    "fork.sworn",
-    "--withhold",
-    `${fork.state.events.findIndex(({ kind }) => kind === "result")}`,
-  ]);
-  expect(box.read("fork.sworn")).not.toContain(JSON.stringify(session.state.events[results[0]].body));
+  await box.sworn(["export", fork.id, "-o", "fork.sworn", "--withhold", results.join(",")]);
+  expect(box.read("fork.sworn")).not.toContain("Ada");
   expect((await verdicts("fork.sworn")).integrity.notes.join()).toContain(`Forked from session ${id}`);
 
   appendFileSync(box.recordPath(id), `{"header":${PRIVATE}`);
@@ -130,6 +121,21 @@ test("erase removes bodies, blobs, torn bytes and copies in forks, and the sessi
   });
   expect((await verdicts(fork.id)).code).toBe(0);
   expect(await box.sworn(["erase", id, "0"])).toMatchObject({ code: 2 });
+});
+
+test("a fork of a damaged session verifies, and one that changes its parent's history does not", async () => {
+  const { box, id, verdicts } = await worked();
+  writeFileSync(box.recordPath(id), readFileSync(box.recordPath(id), "utf8").replace("Seen.", "Sold."));
+  const fork = await forkSession(box.agent(), id);
+  await fork.close();
+  await box.sworn(["export", fork.id, "-o", "fork.sworn"]);
+  for (const target of [fork.id, "fork.sworn"]) expect((await verdicts(target)).integrity.status).toBe("verified");
+
+  const events = unpack(readFileSync(box.recordPath(fork.id)));
+  const message = events.find(({ kind }) => kind === "message");
+  message.body.text = "Sell the people.";
+  writeFileSync(box.recordPath(fork.id), pack(events, newKey()));
+  expect((await verdicts(fork.id)).integrity).toMatchObject({ status: "failed", event: message.seq });
 });
 
 test("a proof shows one event and nothing else", async () => {

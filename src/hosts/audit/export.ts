@@ -65,7 +65,7 @@ async function exportSession(machine: Machine, id: string, { withhold, secrets }
     }
     if (events.length) notes.push(`${place(member)}Withheld, with copies and request salts: ${eventList(events)}.`);
     if (mayQuote.length)
-      notes.push(`${place(member)}Still there, and may quote what was withheld: ${eventList(mayQuote, Infinity)}.`);
+      notes.push(`${place(member)}Still there, and may quote what was withheld: ${eventList(mayQuote, 100)}.`);
   }
   const torn = session.bytes.length - (session.heads.at(-1)?.end ?? 0);
   if (torn)

@@ -23,7 +23,7 @@ export default function (command: Command): void {
           print(
             `${verb} in session ${done.session}, with copies and request salts: ${eventList(done.events, Infinity)}.`,
           );
-          if (done.mayQuote.length) print(`Still there, and may quote it: ${eventList(done.mayQuote, Infinity)}.`);
+          if (done.mayQuote.length) print(`Still there, and may quote it: ${eventList(done.mayQuote, 100)}.`);
         }
       });
       if (!any) print("That is already erased.");
