@@ -73,7 +73,9 @@ export class Renderer {
     if (aside !== undefined) {
       rest += codec.message({ role: "user", text: aside.trim() ? aside : "(empty)", images: [] }, position.last, frame);
     }
-    const tail = encoder.encode(rest + codec.close(frame, maxOutput));
+    // An aside, such as a request for a summary, is not the answer that the schema describes.
+    const asked = aside === undefined ? frame : { ...frame, route: { ...frame.route, outputSchema: undefined } };
+    const tail = encoder.encode(rest + codec.close(asked, maxOutput));
 
     const shared = pages.length;
     const bytes = shared + tail.length;

@@ -79,12 +79,13 @@ export const decoder: Codec["decoder"] = (onDelta) => {
   function addCall({ index, id, function: piece, extra_content }: CallDelta): void {
     const name = asText(piece?.name);
     const args = typeof piece?.arguments === "object" && piece.arguments ? json(piece.arguments) : piece?.arguments;
-    let call = (typeof index !== "number" && id && byId.get(id)) || byIndex.get(index);
+    let call: CallPart | undefined = (typeof index !== "number" && id ? byId.get(id) : undefined) ?? byIndex.get(index);
     // Some servers number every call 0, or none. Only a name beside a new id, or beside fresh arguments, starts another.
     const restarts = id ? call?.id && id !== call.id : typeof index !== "number" && asText(args).startsWith("{");
     if (!call || (name && call.name && restarts)) {
       if (!name && !id && !args) return;
-      call = reply.add<CallPart>({ type: "call", name: "", args: "" });
+      call = { type: "call", name: "", args: "" };
+      reply.add(call);
     }
     byIndex.set(index, call);
     call.name ||= name;

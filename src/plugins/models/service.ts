@@ -1,0 +1,14 @@
+// All that a first request needs, in one piece that loads when a model is first asked for.
+import type { Host, Model } from "../../plugin/index.ts";
+import { send } from "./access.ts";
+import { providersFrom } from "./providers.ts";
+import { resolve } from "./route.ts";
+
+export function service(host: Host) {
+  const providers = providersFrom(host.settings);
+  const model: Model = {
+    route: (choice, recorded) => resolve(host, providers, choice, recorded),
+    send: (call) => send(call, providers.get(call.route.provider), host),
+  };
+  return { model, providers };
+}
