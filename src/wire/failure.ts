@@ -85,6 +85,7 @@ function codeFor(status: number, codes: string[], words: string, details: Fields
   // An error in a stream may have neither status nor code.
   if (refusal.status === undefined && OVERFLOW.test(words)) return blamesOutput(words) ? "output_limit" : "overflow";
   if (status === 409 || (status >= 500 && status !== 501)) return "server";
+  if (status === 404 && /image input/i.test(words)) return "image_refused";
   if (![400, 413, 422].includes(status)) return "bad_request";
 
   if (blamesOutput(words)) return "output_limit";

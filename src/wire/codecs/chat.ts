@@ -25,8 +25,9 @@ function assistant({ parts, rebound }: WireMessage & { role: "assistant" }, quir
       const placeholder = calls.length ? undefined : quirks.placeholderSignature;
       const extra_content = part.opaque ?? (placeholder && { google: { thought_signature: placeholder } });
       calls.push({ id: part.id, type: "function", function: { name: part.name, arguments: part.args }, extra_content });
-    } else if (part.type === "text") message.content = asText(message.content) + part.text;
-    else if (quirks.reasoningField !== false) {
+    } else if (part.type === "text") {
+      if (part.text.trim()) message.content = asText(message.content) + part.text;
+    } else if (quirks.reasoningField !== false) {
       const { field, details } = isObject(part.opaque) ? part.opaque : ({} as Fields);
       const name = quirks.reasoningField ?? asText(field);
       if (details) message.reasoning_details = rebound ? undefined : details;

@@ -136,6 +136,7 @@ const FIELDS = `model system tools tool_choice messages stream max_tokens thinki
 
 export const codec: Codec = {
   path: (route) => pathOf(route, /\/v\d\w*\/*(\?|$)/.test(route.baseUrl) ? "/messages" : "/v1/messages"),
+  // Anthropic keeps each version as it was, and this is the one that compatible servers speak too.
   headers: { "anthropic-version": "2023-06-01" },
   keyHeader: "x-api-key",
 
