@@ -1,6 +1,8 @@
 // File changes as the record holds them. Undo, screens and the verifier all read them through these folds.
 import { SwornError } from "./errors.ts";
 import { type BlobRef, type Entry, type Event, isKind } from "./events.ts";
+import { formatDollars } from "./ledger.ts";
+import { oneLine } from "./text.ts";
 
 /** A file at one moment. A link's bytes are its target. `mode` is the permission bits, where the workspace has them. */
 export interface Content {
@@ -14,7 +16,7 @@ export interface Change<Side = Content> {
   path: string;
   before?: Side;
   after?: Side;
-  /** It was last written after a crash, so it may be the user's work. Undo leaves it alone. */
+  /** It was written after a crash or between two events, so it may hold the user's work. Undo leaves it alone. */
   late?: true;
 }
 
@@ -39,7 +41,7 @@ export interface Cause {
 declare module "./events.ts" {
   interface Bodies {
     /** `prefix` is the root's place in its repository, such as `packages/app/`. One turn may have several of these. */
-    "changes.files": Cause & Changes<Stored> & { data?: BlobRef; prefix?: string };
+    "changes.files": Cause & Changes<Stored> & { data?: BlobRef; root: string; prefix?: string };
     /** The intent to undo or redo. What came of it follows as `changes.files`. */
     "changes.restore": Cause;
   }
@@ -110,7 +112,9 @@ export async function netChanges(events: readonly ChangeEvent[], readBlob: ReadB
   const [made, removed] = [new Set<string>(), new Set<string>()];
   for (const event of events) {
     for (const change of await loadChanges(event, readBlob)) {
-      files.set(change.path, { ...change, before: (files.get(change.path) ?? change).before });
+      const earlier = files.get(change.path);
+      const mixed = earlier && (earlier.late || !sameContent(earlier.after, change.before));
+      files.set(change.path, { ...change, before: (earlier ?? change).before, late: mixed || change.late });
     }
     for (const folder of event.body.made ?? []) if (!removed.delete(folder)) made.add(checkPath(folder));
     for (const folder of event.body.removed ?? []) if (!made.delete(folder)) removed.add(checkPath(folder));
@@ -121,4 +125,41 @@ export async function netChanges(events: readonly ChangeEvent[], readBlob: ReadB
     removed: [...removed],
     uncovered: [...new Set(events.flatMap(({ body }) => body.uncovered ?? []))],
   };
+}
+
+/** The paths whose changes since an event still stand: what going back there would leave behind. */
+export function changedSince(events: readonly ChangeEvent[], seq: number): string[] {
+  const standing = new Set(turnStacks(events).done);
+  const later = events.filter((event) => event.seq > seq && !event.body.action && standing.has(event.body.turn));
+  return [...new Set(later.flatMap(({ body }) => body.files.map(({ path }) => path)))];
+}
+
+export interface TurnSummary {
+  turn: number;
+  /** How many files changed. */
+  files: number;
+  tests?: { changed: string[]; deleted: string[] };
+  /** Paths that may have changed, and that undo does not cover. */
+  uncovered?: string[];
+  /** The last check of this turn. */
+  check?: { command: string; passed: boolean };
+  /** Pico-dollars, subagents included. Missing if the model has no price. */
+  cost?: string;
+}
+
+/** Such as "a, b and 3 more". */
+export const listed = (paths: readonly string[], most = 8): string =>
+  paths.slice(0, most).join(", ") + (paths.length > most ? ` and ${paths.length - most} more` : "");
+
+export const fileCount = (count: number): string => `${count} file${count === 1 ? "" : "s"}`;
+
+export function summaryLines({ files, tests, uncovered, check, cost }: TurnSummary): string[] {
+  const facts = [
+    files ? `${fileCount(files)} changed` : "No files changed",
+    check ? `check ${check.passed ? "passed" : "FAILED"}: ${oneLine(check.command, 60)}` : "no check",
+    cost === undefined ? "cost unknown" : formatDollars(BigInt(cost)),
+  ];
+  const lists = { "Tests deleted": tests?.deleted, "Tests changed": tests?.changed, "Not covered by undo": uncovered };
+  const warnings = Object.entries(lists).flatMap(([title, paths]) => (paths?.length ? `${title}: ${listed(paths)}` : []));
+  return [facts.join(" · "), ...warnings];
 }

@@ -1,5 +1,5 @@
 // What screens, hosts and other plugins know of file changes, checks and plan mode. It brings no library.
-import { type Change, type Content, gitMode } from "../core/changes.ts";
+import { type Change, type ChangeEvent, type Content, gitMode, netChanges, ofTurn, type ReadBlob, type TurnSummary, turnStacks } from "../core/changes.ts";
 import type { State } from "../core/state.ts";
 
 export * from "../core/changes.ts";
@@ -12,17 +12,6 @@ export interface Restored {
   kept: string[];
   /** The above in words, for the user. */
   text: string;
-}
-
-export interface TurnSummary {
-  turn: number;
-  /** How many files changed. */
-  files: number;
-  tests?: { changed: string[]; deleted: string[] };
-  /** The last check of this turn. */
-  check?: { command: string; passed: boolean };
-  /** Pico-dollars, subagents included. Missing if the model has no price. */
-  cost?: string;
 }
 
 declare module "./parts.ts" {
@@ -54,10 +43,6 @@ export const goalOf = (state: State): string | undefined => state.byKind["check.
 
 /** The mode belongs to the session, so no lane or branch escapes it. */
 export const isPlanning = (state: State): boolean => state.byKind["plan.mode"]?.at(-1)?.body.on ?? false;
-
-/** Such as "a, b and 3 more". */
-export const listed = (paths: readonly string[], most = 8): string =>
-  paths.slice(0, most).join(", ") + (paths.length > most ? ` and ${paths.length - most} more` : "");
 
 /** Undefined for a binary file, and for one that is not UTF-8. */
 function textIn({ bytes }: Content): string | undefined {
@@ -94,4 +79,10 @@ export async function formatChanges(files: readonly Change[]): Promise<string> {
     return `${head}--- ${from}\n+++ ${to}\n${diff.slice(diff.indexOf("@@"))}`;
   };
   return files.map(format).join("");
+}
+
+/** The patch of the last turn whose changes stand, or of all the events. */
+export async function diffOf(events: readonly ChangeEvent[], readBlob: ReadBlob, all = false): Promise<string> {
+  const chosen = all ? events : ofTurn(events, turnStacks(events).done.at(-1));
+  return formatChanges((await netChanges(chosen, readBlob)).files);
 }

@@ -1,0 +1,75 @@
+// Git's ignore rules, read as text. Git itself is not run, so a workspace need not be a repository.
+import { existsSync, readFileSync, statSync } from "node:fs";
+import { dirname, join, relative } from "node:path";
+import type { Ignore } from "ignore";
+import { type Host, primitives } from "../../plugin/index.ts";
+
+/** Left out with or without a rule, since they are large and can be made again. */
+const ALWAYS = /^(\.git|node_modules|\.venv|__pycache__)$/i;
+
+/** `base` is the layer's folder in the workspace, and `above` the way down to the workspace from a folder over it. */
+type Layer = { base: string; above: string; text: string; matcher?: Ignore };
+
+export class Rules {
+  private constructor(
+    /** The nearest first. */
+    private readonly layers: Layer[],
+    /** The same for the same rules. */
+    readonly key: string,
+  ) {}
+
+  static none = (key: string): Rules => new Rules([], "").with("", `# ${key}`);
+
+  with(base: string, text: string | undefined, above = ""): Rules {
+    if (!text) return this;
+    const key = primitives.toBase64(primitives.sha256(`${this.key}\0${above}\0${text}`)).slice(0, 12);
+    return new Rules(/^[^#\n]/m.test(text) ? [{ base, above, text }, ...this.layers] : this.layers, key);
+  }
+
+  /** The library is loaded, and patterns are compiled, only for a folder that has to be listed. */
+  async matcher(): Promise<(folder: string, name: string, isFolder: boolean) => boolean> {
+    for (const layer of this.layers) {
+      layer.matcher ??= (await import("ignore")).default({ ignorecase: false, allowRelativePaths: true }).add(layer.text);
+    }
+    return (folder, name, isFolder) => {
+      if (ALWAYS.test(name)) return true;
+      for (const { base, above, matcher } of this.layers) {
+        const verdict = matcher?.test(`${above}${folder.slice(base.length)}${name}${isFolder ? "/" : ""}`);
+        if (verdict?.ignored || verdict?.unignored) return verdict.ignored;
+      }
+      return false;
+    };
+  }
+}
+
+function textAt(path: string): string | undefined {
+  try {
+    return statSync(path).isFile() ? readFileSync(path, "utf8") : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** The top of the repository that holds a folder of this machine. */
+export function repositoryTop(folder: string): string | undefined {
+  if (existsSync(join(folder, ".git"))) return folder;
+  return dirname(folder) === folder ? undefined : repositoryTop(dirname(folder));
+}
+
+/** Adds the rules of the user and of the folders over the root. */
+export async function withOuterRules(start: Rules, root: string, { paths }: Host): Promise<Rules> {
+  const top = repositoryTop(root);
+  if (!top) return start;
+  const way = (folder: string) => (folder === root ? "" : `${relative(folder, root)}/`);
+  let rules = start
+    .with("", textAt(join(dirname(paths.config), "git/ignore")), way(top))
+    .with("", textAt(join(top, ".git/info/exclude")), way(top));
+  if (top === root) return rules;
+  let folder = top;
+  for (const name of relative(top, root).split("/")) {
+    rules = rules.with("", textAt(join(folder, ".gitignore")), way(folder));
+    folder = join(folder, name);
+  }
+  // To work in a folder that its repository ignores is to want that folder covered.
+  return (await rules.matcher())("", "any file", false) ? start : rules;
+}

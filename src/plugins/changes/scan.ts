@@ -1,0 +1,125 @@
+// Takes a snapshot: looks at what is there, and copies only what the snapshot before does not already hold.
+import { SwornError } from "../../plugin/index.ts";
+import { MAX_FILE, type Status, type Tree } from "../../plugin/tree.ts";
+import type { Cache } from "./cache.ts";
+import type { Rules } from "./rules.ts";
+import { type Folder, IGNORED, type Item, itemsOf, type Snapshot } from "./snapshot.ts";
+import { touchedFolders } from "./touched.ts";
+
+const LIMITS = { local: { count: 200_000, megabytes: 1024 }, remote: { count: 1_000, megabytes: 32 } };
+/** The longest that a scan keeps a streaming reply or a key press waiting. */
+const SLICE_MS = 8;
+const READS_AT_ONCE = 32;
+
+export interface Scan {
+  tree: Tree;
+  cache: Cache;
+  /** The rules at the root, and those with which a nested repository starts again. */
+  rules: Rules;
+  bare: Rules;
+  previous?: Snapshot;
+  /** Looks at these files alone. */
+  only?: string[];
+  signal?: AbortSignal;
+}
+
+/** Throws `limit`, before it copies anything, if the workspace is too large. */
+export async function scan({ tree, cache, rules, bare, previous, only, signal }: Scan): Promise<Snapshot> {
+  const snapshot: Snapshot = { taken: Date.now(), folders: new Map(), count: 0, bytes: 0 };
+  const limit = LIMITS[tree.local ? "local" : "remote"];
+  const base = tree.workspace.root.replace(/\/?$/, "/");
+  const touched = tree.local && previous && !only ? await touchedFolders(base, previous, cache.folder) : undefined;
+  const listed: { path: string; folder: Folder; items: Item[] }[] = [];
+  const toCopy: { path: string; status: Status; item: Item }[] = [];
+
+  let rested = performance.now();
+  async function rest(): Promise<void> {
+    if (performance.now() - rested < SLICE_MS) return;
+    await new Promise(setImmediate);
+    signal?.throwIfAborted();
+    rested = performance.now();
+  }
+
+  const stampOf = ({ inode = "", size, changed }: Status) => `${inode}:${size}:${changed}`;
+  /** A second write within the same tick of the file system's clock would leave the same stamp. */
+  function trustedStamp(status: Status): string {
+    const tick = tree.local && status.changed % 10 ? 20 : 2000;
+    return status.changed && status.changed < snapshot.taken - tick ? stampOf(status) : "";
+  }
+
+  async function list(path: string, stamp: string, above: Rules): Promise<Folder | undefined> {
+    const all = await tree.list(path);
+    if (!all) return undefined;
+    const rulesFile = all.includes(".gitignore") ? await tree.status(`${path}.gitignore`) : undefined;
+    const readable = rulesFile?.type === "file" && rulesFile.size <= MAX_FILE;
+    const own = readable ? await tree.read(`${path}.gitignore`, rulesFile) : undefined;
+    const ignore = own && new TextDecoder().decode(own.bytes);
+    const isRepository = (path !== "" && all.includes(".git")) || undefined;
+    const folder: Folder = { stamp, inherited: above.key, ignore, isRepository, folders: [], items: "", count: 0, bytes: 0 };
+    const ignores = await rulesIn(path, folder, above).matcher();
+    const names = only ? all.filter((name) => only.some((file) => `${file}/`.startsWith(`${path}${name}/`))) : all;
+    const known = itemsOf(previous?.folders.get(path));
+    const statuses = names.map((name) => tree.status(path + name));
+    const items: Item[] = [];
+    for (const [index, status] of (tree.local ? (statuses as Status[]) : await Promise.all(statuses)).entries()) {
+      const name = names[index] as string;
+      const isFolder = status?.type === "directory";
+      const old = known.get(name);
+      // What the sandbox will not let be written cannot change, and all that it hides is among that.
+      if (ignores(path, name, isFolder) || !tree.workspace.mayWrite(base + path + name)) items.push([name, IGNORED]);
+      else if (isFolder) folder.folders.push(name);
+      else if (!status) items.push([name, "out of reach"]);
+      else if (status.type === "other") items.push([name, IGNORED]);
+      else if (status.size > MAX_FILE) items.push([name, stampOf(status)]);
+      else {
+        const item: Item = old?.[2] && old[1] === stampOf(status) ? old : [name, trustedStamp(status)];
+        if (item !== old) toCopy.push({ path: path + name, status, item });
+        items.push(item);
+        folder.bytes += status.size;
+      }
+    }
+    folder.count = names.length;
+    listed.push({ path, folder, items });
+    return folder;
+  }
+
+  const rulesIn = (path: string, { isRepository, ignore }: Folder, above: Rules) =>
+    (isRepository ? bare : above).with(path, ignore);
+
+  async function visit(path: string, above: Rules): Promise<void> {
+    await rest();
+    const status = await tree.status(path.slice(0, -1));
+    const old = previous?.folders.get(path);
+    const same = status && touched?.has(path) === false && old?.stamp === stampOf(status) && old.inherited === above.key;
+    const folder = same ? old : status?.type === "directory" && (await list(path, trustedStamp(status), above));
+    if (!folder) return;
+    snapshot.folders.set(path, folder);
+    snapshot.count += folder.count;
+    snapshot.bytes += folder.bytes;
+    if (snapshot.count > limit.count || snapshot.bytes > limit.megabytes * 2 ** 20) {
+      throw new SwornError("limit", `it holds over ${limit.count.toLocaleString("en")} files or ${limit.megabytes} MB`);
+    }
+    const inner = rulesIn(path, folder, above);
+    for (const name of folder.folders) await visit(`${path}${name}/`, inner);
+  }
+
+  async function copy({ path, status, item }: (typeof toCopy)[number]): Promise<void> {
+    const content = await tree.read(path, status);
+    if (content) item[2] = cache.keep(content);
+    else item[1] = stampOf(status);
+  }
+
+  await visit("", rules);
+  for (let at = 0; at < toCopy.length; at += READS_AT_ONCE) {
+    await Promise.all(toCopy.slice(at, at + READS_AT_ONCE).map(copy));
+    await rest();
+  }
+  for (const { path, folder, items } of listed) {
+    folder.items = JSON.stringify(items);
+    const old = previous?.folders.get(path);
+    if (old?.items === folder.items && old.stamp === folder.stamp && old.inherited === folder.inherited) {
+      if (String(old.folders) === String(folder.folders)) snapshot.folders.set(path, old);
+    }
+  }
+  return snapshot;
+}

@@ -1,0 +1,75 @@
+// A snapshot lists a workspace folder by folder, and says where each file's copy is.
+import type { Change, Changes } from "../../plugin/changes.ts";
+
+export type Copy = [pack: string, at: number, size: number, mode?: number | "link" | null];
+
+/** An item with no copy was left out. An empty stamp never matches, so the file is read again. */
+export type Item = [name: string, stamp: string, copy?: Copy];
+export const IGNORED = "ignored";
+
+export interface Folder {
+  stamp: string;
+  /** Names the ignore rules that came from above. */
+  inherited: string;
+  /** Its own rules. */
+  ignore?: string;
+  isRepository?: boolean;
+  folders: string[];
+  /** Items as JSON, so that a folder in which nothing changed is never parsed. */
+  items: string;
+  count: number;
+  bytes: number;
+}
+
+export interface Snapshot {
+  /** When the scan began. */
+  taken: number;
+  /** By path: `""`, `src/` and so on. One that did not change is the same object as in the snapshot before. */
+  folders: Map<string, Folder>;
+  count: number;
+  bytes: number;
+}
+
+export const itemsOf = (folder: Folder | undefined): Map<string, Item> =>
+  new Map(folder && (JSON.parse(folder.items) as Item[]).map((item) => [item[0], item]));
+
+/** The files whose copies differ. What either side left out is never taken to be new or gone. */
+export function compare(before: Snapshot, after: Snapshot): Required<Changes<Copy>> {
+  const found = { files: [] as Change<Copy>[], made: [] as string[], removed: [] as string[], uncovered: [] as string[] };
+
+  function visit(path: string, was: Folder | undefined, is: Folder | undefined): void {
+    const [old, now] = was === is ? [] : [itemsOf(was), itemsOf(is)];
+    const leftOut = (item: Item | undefined) => item !== undefined && !item[2];
+    for (const name of new Set([...(old?.keys() ?? []), ...(now?.keys() ?? [])])) {
+      const [a, b] = [old?.get(name), now?.get(name)];
+      if (!leftOut(a) && !leftOut(b)) {
+        if (String(a?.[2]) !== String(b?.[2])) found.files.push({ path: path + name, before: a?.[2], after: b?.[2] });
+      } else if (a?.[1] !== b?.[1] && a?.[1] !== IGNORED && (a || b?.[1] !== IGNORED)) found.uncovered.push(path + name);
+    }
+    const [had, has] = [new Set(was?.folders), new Set(is?.folders)];
+    for (const name of new Set([...had, ...has])) {
+      if (leftOut(old?.get(name))) continue;
+      if (leftOut(now?.get(name))) {
+        found.uncovered.push(path + name);
+        continue;
+      }
+      if (had.has(name) !== has.has(name)) (has.has(name) ? found.made : found.removed).push(path + name);
+      const inner = `${path}${name}/`;
+      visit(inner, had.has(name) ? before.folders.get(inner) : undefined, has.has(name) ? after.folders.get(inner) : undefined);
+    }
+  }
+
+  visit("", before.folders.get(""), after.folders.get(""));
+  return found;
+}
+
+/** Whether the snapshot leaves out this path, or a folder that holds it. */
+export function leavesOut({ folders }: Snapshot, path: string): boolean {
+  let folder = "";
+  for (const name of path.split("/")) {
+    const item = folders.get(folder)?.folders.includes(name) ? undefined : itemsOf(folders.get(folder)).get(name);
+    if (item) return !item[2];
+    folder += `${name}/`;
+  }
+  return false;
+}
