@@ -28,7 +28,7 @@ export interface Changes<Side = Content> {
   /** Folders that came and went. */
   made?: string[];
   removed?: string[];
-  /** Paths that changed, or may have, and whose content was not recorded. */
+  /** Paths that changed, or may have, and whose content was not recorded. `**` stands for any. */
   uncovered?: string[];
 }
 
@@ -163,3 +163,13 @@ export function summaryLines({ files, tests, uncovered, check, cost }: TurnSumma
   const warnings = Object.entries(lists).flatMap(([title, paths]) => (paths?.length ? `${title}: ${listed(paths)}` : []));
   return [facts.join(" · "), ...warnings];
 }
+
+/** Undefined for a binary file, and for one that is not UTF-8. */
+export function textIn({ bytes }: Content): string | undefined {
+  try {
+    return bytes.includes(0) ? undefined : new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(bytes);
+  } catch {
+    return undefined;
+  }
+}
+

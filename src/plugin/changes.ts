@@ -1,5 +1,5 @@
 // What screens, hosts and other plugins know of file changes, checks and plan mode. It brings no library.
-import { type Change, type ChangeEvent, type Content, gitMode, netChanges, ofTurn, type ReadBlob, type TurnSummary, turnStacks } from "../core/changes.ts";
+import { type Change, type ChangeEvent, textIn, gitMode, netChanges, ofTurn, type ReadBlob, type TurnSummary, turnStacks } from "../core/changes.ts";
 import type { State } from "../core/state.ts";
 
 export * from "../core/changes.ts";
@@ -43,15 +43,6 @@ export const goalOf = (state: State): string | undefined => state.byKind["check.
 
 /** The mode belongs to the session, so no lane or branch escapes it. */
 export const isPlanning = (state: State): boolean => state.byKind["plan.mode"]?.at(-1)?.body.on ?? false;
-
-/** Undefined for a binary file, and for one that is not UTF-8. */
-function textIn({ bytes }: Content): string | undefined {
-  try {
-    return bytes.includes(0) ? undefined : new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(bytes);
-  } catch {
-    return undefined;
-  }
-}
 
 /** A name as git writes it in a patch. */
 function quoted(name: string): string {

@@ -53,7 +53,9 @@ export class Cache {
 
   private flush(): void {
     if (!this.buffered.length) return;
-    fs.appendFileSync(join(this.folder, this.pack), Buffer.concat(this.buffered.splice(0)), { mode: 0o600 });
+    const path = join(this.folder, this.pack);
+    if ((statOf(path)?.size ?? 0) !== this.written) throw new SwornError("invalid", `${path} was removed or changed`);
+    fs.appendFileSync(path, Buffer.concat(this.buffered.splice(0)), { mode: 0o600 });
     this.written = this.size;
   }
 
@@ -62,7 +64,7 @@ export class Cache {
     const bytes = Buffer.allocUnsafe(size);
     const fd = fs.openSync(join(this.folder, pack), "r");
     try {
-      if (fs.readSync(fd, bytes, 0, size, at) < size) throw new SwornError("invalid", `${pack} is cut short.`);
+      if (fs.readSync(fd, bytes, 0, size, at) < size) throw new SwornError("invalid", `${pack} is cut short`);
     } finally {
       fs.closeSync(fd);
     }
@@ -72,8 +74,8 @@ export class Cache {
   /** The snapshot, unless its copies are gone or lie among too many dead ones. Then the cache starts afresh. */
   usable(snapshot: Snapshot | undefined): Snapshot | undefined {
     makeFolder(this.folder);
-    if (snapshot) this.flush();
-    const sizes = [...this.packs].map((pack) => statOf(join(this.folder, pack))?.size ?? Number.POSITIVE_INFINITY);
+    const onDisk = [...this.packs].filter((pack) => pack !== this.pack || this.written);
+    const sizes = onDisk.map((pack) => statOf(join(this.folder, pack))?.size ?? Number.POSITIVE_INFINITY);
     const total = sizes.reduce((sum, size) => sum + size, 0);
     if (snapshot && sizes.length <= MAX_PACKS && total <= 2 * snapshot.bytes + SPARE_BYTES) return snapshot;
     Object.assign(this, { pack: newName(), size: 0, buffered: [], written: 0, synced: 0, base: undefined });

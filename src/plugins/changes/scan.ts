@@ -40,7 +40,7 @@ export async function scan({ tree, cache, rules, bare, previous, only, signal }:
     rested = performance.now();
   }
 
-  const stampOf = ({ inode = "", size, changed }: Status) => `${inode}:${size}:${changed}`;
+  const stampOf = ({ inode = 0, size, changed }: Status) => `${inode}:${size}:${changed}`;
   /** A second write within the same tick of the file system's clock would leave the same stamp. */
   function trustedStamp(status: Status): string {
     const tick = tree.local && status.changed % 10 ? 20 : 2000;

@@ -49,13 +49,16 @@ export function compare(before: Snapshot, after: Snapshot): Required<Changes<Cop
     const [had, has] = [new Set(was?.folders), new Set(is?.folders)];
     for (const name of new Set([...had, ...has])) {
       if (leftOut(old?.get(name))) continue;
-      if (leftOut(now?.get(name))) {
-        found.uncovered.push(path + name);
+      const inner = `${path}${name}/`;
+      const a = had.has(name) ? before.folders.get(inner) : undefined;
+      const b = has.has(name) ? after.folders.get(inner) : undefined;
+      // A folder that is named and not there could not be listed.
+      if (leftOut(now?.get(name)) || (had.has(name) && !a) || (has.has(name) && !b)) {
+        if (a || b) found.uncovered.push(path + name);
         continue;
       }
-      if (had.has(name) !== has.has(name)) (has.has(name) ? found.made : found.removed).push(path + name);
-      const inner = `${path}${name}/`;
-      visit(inner, had.has(name) ? before.folders.get(inner) : undefined, has.has(name) ? after.folders.get(inner) : undefined);
+      if (!a || !b) (b ? found.made : found.removed).push(path + name);
+      visit(inner, a, b);
     }
   }
 

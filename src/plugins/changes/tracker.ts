@@ -1,7 +1,7 @@
 // From a turn's first call that can change a file to the turn's end, what changes is put down to that turn.
 import { renameSync, rmSync, statSync, utimesSync } from "node:fs";
 import { join, relative } from "node:path";
-import { type Change, sameContent } from "../../plugin/changes.ts";
+import { type Change, ofTurn, sameContent } from "../../plugin/changes.ts";
 import { type Call, codeOf, type Host, type Lane, messageOf, SwornError } from "../../plugin/index.ts";
 import { type Tree, treeOf } from "../../plugin/tree.ts";
 import { Cache, type Opening } from "./cache.ts";
@@ -12,6 +12,9 @@ import { compare, leavesOut, type Snapshot } from "./snapshot.ts";
 
 /** How closely the moment of a crash is known. */
 const HEARTBEAT_MS = 250;
+/** How many events back an uncovered path counts as already told. */
+const RECENT = 32;
+const ANY_FILE = "**";
 
 interface Span extends Omit<Opening, "since"> {
   start: Snapshot;
@@ -187,7 +190,7 @@ export class Tracker {
     } catch (cause) {
       this.last = undefined;
       rmSync(path, { force: true });
-      const body = { turn: span.turn, root: this.tree.workspace.root, files: [], uncovered: ["."] };
+      const body = { turn: span.turn, root: this.tree.workspace.root, files: [], uncovered: [ANY_FILE] };
       this.host.session().main.append({ kind: "changes.files", body });
       throw new SwornError("unavailable", `This turn's file changes could not be recorded: ${messageOf(cause)}.`);
     }
@@ -218,7 +221,10 @@ export class Tracker {
       }
     }
     const unseen = [...named].filter((path) => leavesOut(start, path) || leavesOut(now, path));
-    const uncovered = [...new Set([...found.uncovered.filter(isOurs), ...unseen, ...(only && ranOthers ? ["."] : [])])];
+    const told = ofTurn(session.state.byKind["changes.files"]?.slice(-RECENT) ?? [], turn);
+    const uncovered = [...new Set([...found.uncovered.filter(isOurs), ...unseen, ...(only && ranOthers ? [ANY_FILE] : [])])].filter(
+      (path) => !told.some(({ body }) => body.uncovered?.includes(path)),
+    );
     const [made, removed] = [found.made.filter(holdsOurs), found.removed.filter(holdsOurs)];
     const size = session.state.events.length;
     await recordChanges(session.main, tree, { turn }, { files: files(), made, removed, uncovered });

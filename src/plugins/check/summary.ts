@@ -30,5 +30,6 @@ export function summarise(lane: Lane): void {
     cost: lane.state.route?.price ? String(cost) : undefined,
   };
   lane.append({ kind: "check.summary", body });
-  lane.session.notice(summaryLines(body).join("\n"));
+  // A screen draws the event itself, so that it is still there after a resume.
+  if (!lane.session.interactive) lane.session.notice(summaryLines(body).join("\n"));
 }

@@ -1,0 +1,58 @@
+// The model's own write and edit calls. Their arguments are taken from its replies, which a notary can vouch for,
+// and never from the runtime's account of them.
+import aliases from "../core/aliases.json" with { type: "json" };
+import { parseArguments, repair } from "../core/arguments.ts";
+import type { Content } from "../core/changes.ts";
+import { applyEdits, editsOf } from "../core/edit.ts";
+import { type Entry, isKind, MAIN } from "../core/events.ts";
+import type { State } from "../core/state.ts";
+
+const TEXT = { type: "string" };
+const EDIT = { old: TEXT, new: TEXT, all: { type: "boolean" } };
+const SHAPES = {
+  write: { properties: { path: TEXT, content: TEXT } },
+  edit: { properties: { path: TEXT, ...EDIT, edits: { type: "array", items: { type: "object", properties: EDIT } } } },
+};
+
+export interface FileCall {
+  /** Its result, and the turn that it belongs to. */
+  seq: number;
+  turn?: number;
+  tool: keyof typeof SHAPES;
+  args: { path: string; content?: string } & Parameters<typeof editsOf>[0];
+}
+
+/** The call that this event reports as done, if it was a write or an edit. */
+export function fileCall(entry: Entry, before: State): FileCall | undefined {
+  if (!isKind(entry, "result") || entry.body.status !== "ok") return undefined;
+  const lane = before.lanes.get(entry.lane);
+  const call = lane?.calls.find(({ id }) => id === entry.body.call);
+  const name = call?.name.toLowerCase() ?? "";
+  const tool = (["write", "edit"] as const).find((known) => known === name || aliases.tools[known].includes(name));
+  if (!call || call.cut || !tool) return undefined;
+  const args = repair(parseArguments(call.args), SHAPES[tool]) as unknown as FileCall["args"];
+  const turn = (before.lanes.get(MAIN)?.turn ?? lane?.turn)?.seq;
+  return typeof args?.path === "string" ? { seq: entry.seq, turn, tool, args } : undefined;
+}
+
+/** The path from the root, or undefined outside it. */
+export function pathUnder(root: string, path: string): string | undefined {
+  const names: string[] = [];
+  for (const name of (path.startsWith("/") ? path : `${root}/${path}`).split("/")) {
+    if (name === "..") names.pop();
+    else if (name && name !== ".") names.push(name);
+  }
+  const [absolute, base] = [`/${names.join("/")}`, root.replace(/\/?$/, "/")];
+  return absolute.startsWith(base) && !path.startsWith("~/") ? absolute.slice(base.length) : undefined;
+}
+
+/** Undefined if the call does not apply to this file. */
+export function perform({ tool, args }: FileCall, file: Content | undefined): Content | undefined {
+  if (file?.link) return undefined;
+  if (tool === "write") return { mode: file?.mode, bytes: new TextEncoder().encode(args.content) };
+  try {
+    return file && { mode: file.mode, bytes: applyEdits(file.bytes, editsOf(args)).bytes };
+  } catch {
+    return undefined;
+  }
+}

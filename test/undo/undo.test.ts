@@ -1,0 +1,213 @@
+import * as fs from "node:fs";
+import { join } from "node:path";
+import { expect, test, vi } from "vitest";
+import { rebuild } from "../../src/plugin/restore.ts";
+import { bash, bodies, call, scratch } from "../support/index.ts";
+
+/** Every entry with its type, mode and bytes. */
+function picture(root: string, folder = ""): Record<string, string> {
+  const entries = fs.readdirSync(join(root, folder)).flatMap((name) => {
+    const [path, full] = [join(folder, name), join(root, folder, name)];
+    const stats = fs.lstatSync(full);
+    if (name === ".git") return [];
+    if (stats.isDirectory()) return [[path, "folder"], ...Object.entries(picture(root, path))];
+    return [[path, stats.isFile() ? `${stats.mode} ${fs.readFileSync(full, "hex")}` : fs.readlinkSync(full)]];
+  });
+  return Object.fromEntries(entries);
+}
+const paths = (session) => bodies(session, "changes.files").flatMap(({ files }) => files.map(({ path }) => path)).sort();
+const write = (path: string, content: string) => call("write", { path, content });
+
+const FILES = { "a.txt": "one\r\ntwo\r\n", "gone/b.bin": Buffer.of(0, 255, 1), run: "x", swap: "file", "dir/f": "f", "inner/c": "c" };
+const UPHEAVAL = `printf 'three\\r\\n' >> a.txt; rm -r gone; chmod 755 run; ln -s a.txt link; rm swap; mkdir -p swap/deep
+  echo new > swap/deep/n; rm -r dir; echo file > dir; echo odd > $'-o "d\\né'; : > __proto__; echo more >> inner/c; echo 1 > empty/x`;
+
+test.each([false, true])("undo and redo restore every kind of change exactly (git: %s)", async (inGit) => {
+  const box = scratch(FILES);
+  fs.mkdirSync(box.path("empty"));
+  if (inGit) {
+    box.write(".gitattributes", "* text=auto eol=lf\n");
+    box.commit();
+    box.git("init", "-q", "inner");
+  }
+  const [before, git] = [picture(box.cwd), inGit && picture(box.path(".git"))];
+  const model = await box.model([bash(UPHEAVAL), "done"]);
+  const run = await box.run("go");
+  expect(run.stderr).toContain("12 files changed");
+  const after = picture(box.cwd);
+
+  expect((await box.sworn(["undo"])).code).toBe(0);
+  expect(picture(box.cwd)).toEqual(before);
+  expect(await box.sworn(["undo"])).toMatchObject({ code: 1, stdout: "There is nothing to undo.\n" });
+  expect((await box.sworn(["redo"])).code).toBe(0);
+  expect(picture(box.cwd)).toEqual(after);
+  if (git) for (const [path, was] of Object.entries(picture(box.path(".git")))) if (/^(index|objects|refs)/.test(path)) expect(was).toBe(git[path]);
+  await box.run("--continue", "next");
+  expect(String(model.requests.at(-1).raw)).toContain("Undid the changes to 12 files");
+  expect((await box.sworn(["verify"])).code).toBe(0);
+});
+
+test("the diff is a patch that git applies", async () => {
+  const box = scratch({ "a b.txt": "one\r\n", run: "x", old: "bye\n" });
+  box.commit();
+  await box.model([bash(`printf 'two\\r\\n' >> 'a b.txt'; chmod +x run; rm old; ln -s run link; : > nil; echo q > $'t\\t"'`)]);
+  await box.run("go");
+  const after = picture(box.cwd);
+  box.write("~/patch", (await box.sworn(["diff"])).stdout);
+  await box.sworn(["undo"]);
+  box.git("apply", box.path("~/patch"));
+  expect(picture(box.cwd)).toEqual(after);
+});
+
+test("undo leaves what the user changed since, or while the model worked", async () => {
+  const box = scratch({ a: "a", b: "b", mine: "1", early: "1" });
+  const userWrites = (name, reply) => () => (box.write(name, "user"), reply);
+  await box.model([userWrites("early", write("a", "A")), userWrites("mine", write("b", "B")), write("c", "C")]);
+  const session = await box.start();
+  await session.send("go");
+  box.write("b", "user");
+  box.write("c", "user");
+  expect(await session.find("changes").undo()).toMatchObject({ restored: ["a"], kept: ["b", "c"] });
+  expect(["a", "b", "c", "mine", "early"].map(box.read)).toEqual(["a", "user", "user", "user", "user"]);
+});
+
+test("undo does not write through a link that took a folder's place", async () => {
+  const box = scratch({ "d/a": "a", "other/keep": "" });
+  await box.model([bash("rm d/a")]);
+  const session = await box.start();
+  await session.send("go");
+  fs.rmdirSync(box.path("d"));
+  fs.symlinkSync("other", box.path("d"));
+  expect((await session.find("changes").undo()).kept).toEqual(["d/a"]);
+  expect(fs.readdirSync(box.path("other"))).toEqual(["keep"]);
+});
+
+test("ignored, huge and hidden files are not copied, and a change of rules deletes nothing", async () => {
+  const box = scratch({ ".gitignore": ".env\nout/\n", ".env": "IGNORED-TEXT", "out/x": "x", kept: "k", "vault/v": "HIDDEN-TEXT", big: Buffer.alloc(9e6) });
+  await box.model([write("out/y", "y"), bash("echo kept > .gitignore; echo >> big")]);
+  const hidden = { name: "hide", setup: () => ({ provides: { hidden: { paths: () => ["vault/**"] } } }) };
+  const session = await box.start({ plugins: [hidden] });
+  await session.send("go");
+  expect(paths(session)).toEqual([".gitignore"]);
+  expect(bodies(session, "check.summary")[0].uncovered.sort()).toEqual(["big", "kept", "out/y"]);
+  await session.command("/undo");
+  expect([".env", "out/x", "kept"].map(box.read)).toEqual(["IGNORED-TEXT", "x", "k"]);
+  const cached = Object.values(picture(box.path("~/.cache/sworn/snapshots"))).join();
+  expect(cached).not.toContain(Buffer.from("HIDDEN-TEXT").toString("hex"));
+});
+
+test("a turn that only reads takes no snapshot of its own", async () => {
+  const box = scratch({ a: "a" });
+  await box.model([call("read", { path: "a" })]);
+  const session = await box.start();
+  await session.send("go");
+  await session.close();
+  expect(Object.keys(picture(box.home)).filter((path) => /snapshots.*(latest|open)/.test(path))).toEqual([]);
+  expect(bodies(session, "check.summary")).toMatchObject([{ files: 0 }]);
+});
+
+test("a crash in mid-turn loses no change, and undo spares what the user wrote after it", async () => {
+  const box = scratch({ a: "a", b: "b" });
+  const model = await box.model([bash("echo A > a; echo B > b; echo C > c"), { hang: true }]);
+  const run = box.run("go");
+  await vi.waitFor(() => expect(model.requests).toHaveLength(2), 20_000);
+  run.child.kill("SIGKILL");
+  await run;
+  const died = Date.now();
+  await vi.waitFor(() => {
+    box.write("b", "user");
+    expect(fs.statSync(box.path("b")).ctimeMs).toBeGreaterThan(died + 1);
+  });
+  expect((await box.sworn(["diff"])).stdout).toContain("+C");
+  expect((await box.sworn(["undo"])).stdout).toMatch(/Left alone.*: b/);
+  expect([box.read("a"), box.read("b"), fs.existsSync(box.path("c"))]).toEqual(["a", "user", false]);
+});
+
+test("rewind follows the history back, and over to another branch", async () => {
+  const box = scratch({ a: "0" });
+  await box.model(["1", "2", "3", "4"].flatMap((text) => [write("a", text), "done"]));
+  const session = await box.start();
+  const turn = async () => (await session.send("go"), session.main.state.leaf);
+  const goTo = async (seq) => (await session.main.branch(seq), await session.find("changes").rewind(seq), box.read("a"));
+  const [first, , third] = [await turn(), await turn(), await turn()];
+  expect(await goTo(first)).toBe("1");
+  const fourth = await turn();
+  expect([await goTo(third), await goTo(fourth), await goTo(0)]).toEqual(["3", "4", "0"]);
+});
+
+test("a subagent's changes belong to its parent's turn", async () => {
+  const box = scratch();
+  await box.model([call("helper"), write("a", "a"), "sub done", write("b", "b")]);
+  const run = async (_, { lane }) => (await lane.session.lane("sub", { from: { lane: "main" } }).send("work")).text;
+  const session = await box.start({ tools: [{ name: "helper", description: "Helps.", input: { type: "object" }, readOnly: true, run }] });
+  await session.send("go");
+  expect((await session.find("changes").undo()).restored).toEqual(["a", "b"]);
+});
+
+test("with a snapshot for each step, a record cut at any step rebuilds the workspace", async () => {
+  const [box, other] = [scratch(FILES), scratch(FILES)];
+  for (const each of [box, other]) fs.mkdirSync(each.path("empty"));
+  let midway: { size: number; files: unknown };
+  await box.model([bash(UPHEAVAL), () => ((midway = { size: session.head.size, files: picture(box.cwd) }), bash("rm a.txt"))]);
+  const session = await box.start({ snapshots: "step" });
+  await session.send("go");
+  const { workspace } = (await other.start()).main;
+  await rebuild(workspace, session.state.events.slice(0, midway.size), session.readBlob);
+  expect(picture(other.cwd)).toEqual(midway.files);
+  await rebuild(workspace, session.state.events, session.readBlob);
+  expect(picture(other.cwd)).toEqual(picture(box.cwd));
+});
+
+test("thousands of changes share a blob, and a later turn finds an edit that kept size and time", async () => {
+  const box = scratch();
+  const make = "for d in {1..42}; do mkdir $d; for f in {1..100}; do echo $f > $d/$f; done; done";
+  await box.model([bash(make), "done", bash("cp -p 7/7 $TMPDIR/t; echo 8 > 7/7; touch -r $TMPDIR/t 7/7")]);
+  const session = await box.start();
+  await session.send("go");
+  await session.send("go");
+  expect(bodies(session, "changes.files").map(({ files }) => files.length)).toEqual([4200, 1]);
+});
+
+test("a cleared cache costs no later turn its undo", async () => {
+  const box = scratch({ a: "0" });
+  await box.model([write("a", "1"), "done", write("a", "2")]);
+  const session = await box.start();
+  await session.send("go");
+  fs.rmSync(box.path("~/.cache/sworn/snapshots"), { recursive: true });
+  await session.send("go");
+  await session.command("/undo");
+  expect(box.read("a")).toBe("1");
+});
+
+test("in a home folder only the files that write and edit name are copied", async () => {
+  const box = scratch({ "~/notes/a": "a", "~/b": "b" });
+  await box.model([write("notes/a", "A"), bash("echo B > b"), write("new/c", "C")]);
+  const session = await box.start({ cwd: box.home });
+  await session.send("go");
+  expect(await session.find("changes").undo()).toMatchObject({ restored: ["notes/a", "new/c"], text: expect.stringContaining("Not covered") });
+  expect([box.read("~/notes/a"), box.read("~/b")]).toEqual(["a", "B\n"]);
+});
+
+test("a workspace that is not on this machine is covered through the seam", async () => {
+  const files = new Map([["/far/a", Buffer.from("a")]]);
+  const workspace = {
+    root: "/far",
+    resolve: async (path) => (path.startsWith("/") ? path : `/far/${path}`),
+    mayWrite: () => true,
+    stat: async (path) => (path === "/far" ? { type: "directory", size: 0, modified: 0 } : files.has(path) ? { type: "file", size: 1, modified: 0 } : undefined),
+    list: async () => [...files.keys()].map((path) => ({ name: path.slice(5), type: "file" })),
+    read: async function* (path) {
+      yield files.get(path);
+    },
+    write: async (path, bytes) => void files.set(path, Buffer.from(bytes)),
+    remove: async (path) => void files.delete(path),
+    within: () => workspace,
+  };
+  const box = scratch();
+  await box.model([write("a", "A"), write("b", "B")]);
+  const session = await box.start({ plugins: [{ name: "workspace", setup: () => ({ provides: { workspace } }) }] });
+  await session.send("go");
+  expect(await session.command("/diff")).toContain("+B");
+  await session.command("/undo");
+  expect([...files]).toEqual([["/far/a", Buffer.from("a")]]);
+});
