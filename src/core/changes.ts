@@ -160,7 +160,9 @@ export function summaryLines({ files, tests, uncovered, check, cost }: TurnSumma
     cost === undefined ? "cost unknown" : formatDollars(BigInt(cost)),
   ];
   const lists = { "Tests deleted": tests?.deleted, "Tests changed": tests?.changed, "Not covered by undo": uncovered };
-  const warnings = Object.entries(lists).flatMap(([title, paths]) => (paths?.length ? `${title}: ${listed(paths)}` : []));
+  const warnings = Object.entries(lists).flatMap(([title, paths]) =>
+    paths?.length ? `${title}: ${listed(paths)}` : [],
+  );
   return [facts.join(" · "), ...warnings];
 }
 
@@ -172,4 +174,3 @@ export function textIn({ bytes }: Content): string | undefined {
     return undefined;
   }
 }
-

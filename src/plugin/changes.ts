@@ -1,5 +1,15 @@
 // What screens, hosts and other plugins know of file changes, checks and plan mode. It brings no library.
-import { type Change, type ChangeEvent, textIn, gitMode, netChanges, ofTurn, type ReadBlob, type TurnSummary, turnStacks } from "../core/changes.ts";
+import {
+  type Change,
+  type ChangeEvent,
+  gitMode,
+  netChanges,
+  ofTurn,
+  type ReadBlob,
+  type TurnSummary,
+  textIn,
+  turnStacks,
+} from "../core/changes.ts";
 import type { State } from "../core/state.ts";
 
 export * from "../core/changes.ts";

@@ -22,7 +22,7 @@ export interface Status {
 type Soon<T> = T | Promise<T>;
 
 /** Reading gives undefined for what is missing or out of reach. */
-export interface Tree {
+export interface FileTree {
   workspace: Workspace;
   local: boolean;
   list(folder: string): Soon<string[] | undefined>;
@@ -42,7 +42,7 @@ function attempt<T>(read: () => T): T | undefined {
   }
 }
 
-export async function treeOf(workspace: Workspace): Promise<Tree> {
+export async function fileTreeOf(workspace: Workspace): Promise<FileTree> {
   const { root } = workspace;
   const here = () => attempt(() => fs.statSync(root))?.mtimeMs;
   // A folder of the same name on another machine does not also have the same time.
@@ -50,7 +50,7 @@ export async function treeOf(workspace: Workspace): Promise<Tree> {
   return there !== undefined && (there === earlier || there === later) ? localTree(workspace) : seamTree(workspace);
 }
 
-function localTree(workspace: Workspace): Tree {
+function localTree(workspace: Workspace): FileTree {
   const base = workspace.root.replace(/\/?$/, "/");
   function readFile(path: string): Buffer | undefined {
     const fd = fs.openSync(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
@@ -69,7 +69,13 @@ function localTree(workspace: Workspace): Tree {
     status(path) {
       const found = attempt(() => fs.lstatSync(base + path, { throwIfNoEntry: false }));
       if (!found) return undefined;
-      const type = found.isFile() ? "file" : found.isDirectory() ? "directory" : found.isSymbolicLink() ? "link" : "other";
+      const type = found.isFile()
+        ? "file"
+        : found.isDirectory()
+          ? "directory"
+          : found.isSymbolicLink()
+            ? "link"
+            : "other";
       return { type, size: found.size, changed: found.ctimeMs, inode: found.ino, mode: found.mode & 0o777 };
     },
     read: (path, { type, mode }) =>
@@ -81,7 +87,7 @@ function localTree(workspace: Workspace): Tree {
   };
 }
 
-function seamTree(workspace: Workspace): Tree {
+function seamTree(workspace: Workspace): FileTree {
   const at = (path: string) => join(workspace.root, path);
   return {
     workspace,
@@ -100,7 +106,7 @@ function seamTree(workspace: Workspace): Tree {
 }
 
 /** The absolute path, once it is seen that no link leads to it and that the sandbox lets it be written. */
-async function writable({ workspace }: Tree, path: string): Promise<string> {
+async function writable({ workspace }: FileTree, path: string): Promise<string> {
   const absolute = join(workspace.root, path);
   const direct = (await workspace.resolve(dirname(absolute))) === dirname(absolute);
   if (direct && workspace.mayWrite(absolute)) return absolute;
@@ -108,7 +114,7 @@ async function writable({ workspace }: Tree, path: string): Promise<string> {
 }
 
 /** Replaces `old`, which is what is there now. With no content, removes it. */
-export async function put(tree: Tree, path: string, content: Content | undefined, old: Content | undefined) {
+export async function put(tree: FileTree, path: string, content: Content | undefined, old: Content | undefined) {
   const { workspace, local } = tree;
   const absolute = await writable(tree, path);
   if (content?.link && !local) throw new SwornError("denied", `${path} is a link, which this workspace cannot make.`);
@@ -130,7 +136,7 @@ export async function put(tree: Tree, path: string, content: Content | undefined
 }
 
 /** Makes a folder, or removes it if it is empty. Resolves to whether it did. The seam has no way to do either. */
-export async function setFolder(tree: Tree, path: string, exists: boolean): Promise<boolean> {
+export async function setFolder(tree: FileTree, path: string, exists: boolean): Promise<boolean> {
   if (!tree.local) return false;
   return writable(tree, path)
     .then((absolute) => (exists ? fs.mkdirSync(absolute) : fs.rmdirSync(absolute)))

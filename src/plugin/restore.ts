@@ -2,13 +2,13 @@
 import { type Change, type Changes, changeEvents, netChanges, type ReadBlob, sameContent } from "../core/changes.ts";
 import { type Entry, SwornError, type Workspace } from "../core/index.ts";
 import { listed } from "./changes.ts";
-import { MAX_FILE, put, setFolder, type Tree, treeOf } from "./tree.ts";
+import { type FileTree, fileTreeOf, MAX_FILE, put, setFolder } from "./file-tree.ts";
 
 /**
  * Takes each file from `before` to `after`. One that is at neither is kept as it is, unless `overwrite` is set.
  * One that is already at `after` counts as done, so that it is safe to run again after a crash.
  */
-export async function applyChanges(tree: Tree, changes: Changes, overwrite = false) {
+export async function applyChanges(tree: FileTree, changes: Changes, overwrite = false) {
   const done: Required<Omit<Changes, "uncovered">> = { files: [], made: [], removed: [] };
   const kept: string[] = [];
 
@@ -45,9 +45,10 @@ export async function applyChanges(tree: Tree, changes: Changes, overwrite = fal
  */
 export async function rebuild(workspace: Workspace, events: readonly Entry[], readBlob: ReadBlob): Promise<string[]> {
   const gone = events.find(({ kind, body }) => kind === "changes.files" && !body);
-  if (gone) throw new SwornError("invalid", `The files of event ${gone.seq} were withheld or erased, so none was rebuilt.`);
+  if (gone)
+    throw new SwornError("invalid", `The files of event ${gone.seq} were withheld or erased, so none was rebuilt.`);
   const changes = await netChanges(changeEvents(events), readBlob);
-  const { kept } = await applyChanges(await treeOf(workspace), changes, true);
+  const { kept } = await applyChanges(await fileTreeOf(workspace), changes, true);
   if (kept.length) throw new SwornError("storage", `Cannot rebuild ${listed(kept)} in ${workspace.root}.`);
   return changes.uncovered ?? [];
 }

@@ -1,6 +1,17 @@
 // Files as git sees them: what recorded changes make of a commit's files, and where two versions differ.
 import { applyPatch, structuredPatch } from "diff";
-import { type Change, type ChangeEvent, type Content, equalBytes, gitMode, loadChanges, type ReadBlob, checkPath, sameContent, textIn } from "../core/changes.ts";
+import {
+  type Change,
+  type ChangeEvent,
+  type Content,
+  checkPath,
+  equalBytes,
+  gitMode,
+  loadChanges,
+  type ReadBlob,
+  sameContent,
+  textIn,
+} from "../core/changes.ts";
 
 /** Past this many changed lines, two versions count as different throughout. Time would give verdicts that vary. */
 const MAX_EDIT_LENGTH = 4_000;
@@ -11,7 +22,10 @@ export const sameInGit = (a: Version, b: Version): boolean =>
   a && b ? gitMode(a) === gitMode(b) && equalBytes(a.bytes, b.bytes) : a === b;
 
 /** Each file's changes, by its path in the repository. A new one starts only where somebody else changed the file. */
-export async function changesByPath(events: readonly ChangeEvent[], readBlob: ReadBlob): Promise<Map<string, Change[]>> {
+export async function changesByPath(
+  events: readonly ChangeEvent[],
+  readBlob: ReadBlob,
+): Promise<Map<string, Change[]>> {
   const found = new Map<string, Change[]>();
   for (const event of events) {
     for (const change of await loadChanges(event, readBlob)) {
@@ -78,7 +92,11 @@ export function hunksBetween(path: string, from: Version, to: Version): Hunk[] {
   const patch = patchOf(from, to, 0);
   if (!patch?.hunks.length) whole(from ? "the whole file" : "new file");
   for (const { oldStart, oldLines, newStart, newLines, lines } of patch?.hunks ?? []) {
-    hunks.push({ path, where: `@@ -${oldStart - Number(!oldLines)},${oldLines} +${newStart - Number(!newLines)},${newLines} @@`, lines });
+    hunks.push({
+      path,
+      where: `@@ -${oldStart - Number(!oldLines)},${oldLines} +${newStart - Number(!newLines)},${newLines} @@`,
+      lines,
+    });
   }
   return hunks;
 }

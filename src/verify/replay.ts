@@ -1,10 +1,9 @@
 // The model's own write and edit calls. Their arguments are taken from its replies, which a notary can vouch for,
 // and never from the runtime's account of them.
-import aliases from "../core/aliases.json" with { type: "json" };
-import { parseArguments, repair } from "../core/arguments.ts";
+import { isFields, parseArguments, repair, usualName } from "../core/arguments.ts";
 import type { Content } from "../core/changes.ts";
 import { applyEdits, editsOf } from "../core/edit.ts";
-import { type Entry, isKind, MAIN } from "../core/events.ts";
+import { type Entry, isKind, type Json, MAIN } from "../core/events.ts";
 import type { State } from "../core/state.ts";
 
 const TEXT = { type: "string" };
@@ -22,15 +21,24 @@ export interface FileCall {
   args: { path: string; content?: string } & Parameters<typeof editsOf>[0];
 }
 
+/** Any tool can also be called through `use`. */
+function unwrapped(name: string, given: Json): { tool: string; given: Json } {
+  const outer =
+    name.toLowerCase() === "use" ? repair(given, { properties: { tool: TEXT, args: { type: "object" } } }) : null;
+  if (!isFields(outer) || typeof outer.tool !== "string") return { tool: usualName(name), given };
+  const { tool, args, ...rest } = outer;
+  return unwrapped(tool, args ?? rest);
+}
+
 /** The call that this event reports as done, if it was a write or an edit. */
 export function fileCall(entry: Entry, before: State): FileCall | undefined {
   if (!isKind(entry, "result") || entry.body.status !== "ok") return undefined;
   const lane = before.lanes.get(entry.lane);
   const call = lane?.calls.find(({ id }) => id === entry.body.call);
-  const name = call?.name.toLowerCase() ?? "";
-  const tool = (["write", "edit"] as const).find((known) => known === name || aliases.tools[known].includes(name));
-  if (!call || call.cut || !tool) return undefined;
-  const args = repair(parseArguments(call.args), SHAPES[tool]) as unknown as FileCall["args"];
+  if (!call || call.cut || !/^(write|edit|use)$/.test(usualName(call.name))) return undefined;
+  const { tool, given } = unwrapped(call.name, parseArguments(call.args));
+  if (tool !== "write" && tool !== "edit") return undefined;
+  const args = repair(given, SHAPES[tool]) as unknown as FileCall["args"];
   const turn = (before.lanes.get(MAIN)?.turn ?? lane?.turn)?.seq;
   return typeof args?.path === "string" ? { seq: entry.seq, turn, tool, args } : undefined;
 }

@@ -16,13 +16,19 @@ test("a failed check goes back to the model in the same turn, and a pass is succ
 test("a check that never passes ends with status 1 after three rounds, and holds after a resume", async () => {
   const box = scratch();
   const model = await box.model(() => "all tests pass");
-  expect(await box.run("--check", "false", "go")).toMatchObject({ code: 1, stderr: expect.stringContaining("check FAILED") });
+  expect(await box.run("--check", "false", "go")).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("check FAILED"),
+  });
   expect(model.requests).toHaveLength(4);
   expect((await box.run("--continue")).code).toBe(1);
   expect((await box.run("--check", " ", "go")).code).toBe(2);
 });
 
-test.each([{ check: "sleep 30", checkTimeout: 0.1 }, { check: "true", onlyTools: ["read"] }])("a check that does not finish is no pass: %o", async (settings) => {
+test.each([
+  { check: "sleep 30", checkTimeout: 0.1 },
+  { check: "true", onlyTools: ["read"] },
+])("a check that does not finish is no pass: %o", async (settings) => {
   const box = scratch();
   await box.model([]);
   const session = await box.start({ ...settings, checkRounds: 0 });
@@ -38,7 +44,11 @@ test("/goal sets and clears the check, and the summary points out tests that wer
   await session.command("/goal off");
   await session.send("go");
   const [first, second] = bodies(session, "check.summary");
-  expect(first).toMatchObject({ files: 4, check: { passed: true }, tests: { deleted: ["test/a.js"], changed: ["src/b.test.ts"] } });
+  expect(first).toMatchObject({
+    files: 4,
+    check: { passed: true },
+    tests: { deleted: ["test/a.js"], changed: ["src/b.test.ts"] },
+  });
   expect(second).toEqual({ turn: expect.any(Number), files: 0 });
 });
 
@@ -48,7 +58,18 @@ test("plan mode stops tools, commands and subagents from writing, and survives a
   const send = { name: "send", description: "Sends.", input: { type: "object" }, run: () => String((sent = true)) };
   const run = async (_, { lane }) => (await lane.session.lane("sub", { from: { lane: "main" } }).send("work")).text;
   const helper = { name: "helper", description: "Helps.", input: { type: "object" }, readOnly: true, run };
-  const model = await box.model([write("a"), bash("cat seen; touch b"), call("send"), call("helper"), bash("touch c"), "sub", "Plan", bash("touch d"), "Plan", write("e")]);
+  const model = await box.model([
+    write("a"),
+    bash("cat seen; touch b"),
+    call("send"),
+    call("helper"),
+    bash("touch c"),
+    "sub",
+    "Plan",
+    bash("touch d"),
+    "Plan",
+    write("e"),
+  ]);
   const session = await box.start({ plan: true, tools: [send, helper] });
   expect(await session.send("go")).toMatchObject({ reason: "done", text: "Plan" });
   await session.close();
@@ -66,7 +87,10 @@ test("the user's objection goes back to the model, and approval lets the same tu
   const model = await box.model(["Plan 1", write("early"), "Plan 2", write("a")]);
   const answers = [{ allow: false, text: "Smaller, please." }, { allow: true }];
   const approver = { ask: async () => ({ by: "test", ...answers.shift() }) };
-  const session = await box.start({ check: "ls a", plugins: [{ name: "user", setup: () => ({ provides: { approver } }) }] });
+  const session = await box.start({
+    check: "ls a",
+    plugins: [{ name: "user", setup: () => ({ provides: { approver } }) }],
+  });
   await session.command("/plan");
   expect((await session.send("go")).reason).toBe("done");
   expect(String(model.requests[1].raw)).toContain("Smaller, please.");

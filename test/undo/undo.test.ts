@@ -15,10 +15,20 @@ function picture(root: string, folder = ""): Record<string, string> {
   });
   return Object.fromEntries(entries);
 }
-const paths = (session) => bodies(session, "changes.files").flatMap(({ files }) => files.map(({ path }) => path)).sort();
+const paths = (session) =>
+  bodies(session, "changes.files")
+    .flatMap(({ files }) => files.map(({ path }) => path))
+    .sort();
 const write = (path: string, content: string) => call("write", { path, content });
 
-const FILES = { "a.txt": "one\r\ntwo\r\n", "gone/b.bin": Buffer.of(0, 255, 1), run: "x", swap: "file", "dir/f": "f", "inner/c": "c" };
+const FILES = {
+  "a.txt": "one\r\ntwo\r\n",
+  "gone/b.bin": Buffer.of(0, 255, 1),
+  run: "x",
+  swap: "file",
+  "dir/f": "f",
+  "inner/c": "c",
+};
 const UPHEAVAL = `printf 'three\\r\\n' >> a.txt; rm -r gone; chmod 755 run; ln -s a.txt link; rm swap; mkdir -p swap/deep
   echo new > swap/deep/n; rm -r dir; echo file > dir; echo odd > $'-o "d\\né'; : > __proto__; echo more >> inner/c; echo 1 > empty/x`;
 
@@ -41,7 +51,9 @@ test.each([false, true])("undo and redo restore every kind of change exactly (gi
   expect(await box.sworn(["undo"])).toMatchObject({ code: 1, stdout: "There is nothing to undo.\n" });
   expect((await box.sworn(["redo"])).code).toBe(0);
   expect(picture(box.cwd)).toEqual(after);
-  if (git) for (const [path, was] of Object.entries(picture(box.path(".git")))) if (/^(index|objects|refs)/.test(path)) expect(was).toBe(git[path]);
+  if (git)
+    for (const [path, was] of Object.entries(picture(box.path(".git"))))
+      if (/^(index|objects|refs)/.test(path)) expect(was).toBe(git[path]);
   await box.run("--continue", "next");
   expect(String(model.requests.at(-1).raw)).toContain("Undid the changes to 12 files");
   expect((await box.sworn(["verify"])).code).toBe(0);
@@ -50,7 +62,9 @@ test.each([false, true])("undo and redo restore every kind of change exactly (gi
 test("the diff is a patch that git applies", async () => {
   const box = scratch({ "a b.txt": "one\r\n", run: "x", old: "bye\n" });
   box.commit();
-  await box.model([bash(`printf 'two\\r\\n' >> 'a b.txt'; chmod +x run; rm old; ln -s run link; : > nil; echo q > $'t\\t"'`)]);
+  await box.model([
+    bash(`printf 'two\\r\\n' >> 'a b.txt'; chmod +x run; rm old; ln -s run link; : > nil; echo q > $'t\\t"'`),
+  ]);
   await box.run("go");
   const after = picture(box.cwd);
   box.write("~/patch", (await box.sworn(["diff"])).stdout);
@@ -83,7 +97,14 @@ test("undo does not write through a link that took a folder's place", async () =
 });
 
 test("ignored, huge and hidden files are not copied, and a change of rules deletes nothing", async () => {
-  const box = scratch({ ".gitignore": ".env\nout/\n", ".env": "IGNORED-TEXT", "out/x": "x", kept: "k", "vault/v": "HIDDEN-TEXT", big: Buffer.alloc(9e6) });
+  const box = scratch({
+    ".gitignore": ".env\nout/\n",
+    ".env": "IGNORED-TEXT",
+    "out/x": "x",
+    kept: "k",
+    "vault/v": "HIDDEN-TEXT",
+    big: Buffer.alloc(9e6),
+  });
   await box.model([write("out/y", "y"), bash("echo kept > .gitignore; echo >> big")]);
   const hidden = { name: "hide", setup: () => ({ provides: { hidden: { paths: () => ["vault/**"] } } }) };
   const session = await box.start({ plugins: [hidden] });
@@ -128,7 +149,9 @@ test("rewind follows the history back, and over to another branch", async () => 
   await box.model(["1", "2", "3", "4"].flatMap((text) => [write("a", text), "done"]));
   const session = await box.start();
   const turn = async () => (await session.send("go"), session.main.state.leaf);
-  const goTo = async (seq) => (await session.main.branch(seq), await session.find("changes").rewind(seq), box.read("a"));
+  const goTo = async (seq) => (
+    await session.main.branch(seq), await session.find("changes").rewind(seq), box.read("a")
+  );
   const [first, , third] = [await turn(), await turn(), await turn()];
   expect(await goTo(first)).toBe("1");
   const fourth = await turn();
@@ -139,7 +162,9 @@ test("a subagent's changes belong to its parent's turn", async () => {
   const box = scratch();
   await box.model([call("helper"), write("a", "a"), "sub done", write("b", "b")]);
   const run = async (_, { lane }) => (await lane.session.lane("sub", { from: { lane: "main" } }).send("work")).text;
-  const session = await box.start({ tools: [{ name: "helper", description: "Helps.", input: { type: "object" }, readOnly: true, run }] });
+  const session = await box.start({
+    tools: [{ name: "helper", description: "Helps.", input: { type: "object" }, readOnly: true, run }],
+  });
   await session.send("go");
   expect((await session.find("changes").undo()).restored).toEqual(["a", "b"]);
 });
@@ -148,7 +173,10 @@ test("with a snapshot for each step, a record cut at any step rebuilds the works
   const [box, other] = [scratch(FILES), scratch(FILES)];
   for (const each of [box, other]) fs.mkdirSync(each.path("empty"));
   let midway: { size: number; files: unknown };
-  await box.model([bash(UPHEAVAL), () => ((midway = { size: session.head.size, files: picture(box.cwd) }), bash("rm a.txt"))]);
+  await box.model([
+    bash(UPHEAVAL),
+    () => ((midway = { size: session.head.size, files: picture(box.cwd) }), bash("rm a.txt")),
+  ]);
   const session = await box.start({ snapshots: "step" });
   await session.send("go");
   const { workspace } = (await other.start()).main;
@@ -184,7 +212,10 @@ test("in a home folder only the files that write and edit name are copied", asyn
   await box.model([write("notes/a", "A"), bash("echo B > b"), write("new/c", "C")]);
   const session = await box.start({ cwd: box.home });
   await session.send("go");
-  expect(await session.find("changes").undo()).toMatchObject({ restored: ["notes/a", "new/c"], text: expect.stringContaining("Not covered") });
+  expect(await session.find("changes").undo()).toMatchObject({
+    restored: ["notes/a", "new/c"],
+    text: expect.stringContaining("Not covered"),
+  });
   expect([box.read("~/notes/a"), box.read("~/b")]).toEqual(["a", "B\n"]);
 });
 
@@ -194,7 +225,12 @@ test("a workspace that is not on this machine is covered through the seam", asyn
     root: "/far",
     resolve: async (path) => (path.startsWith("/") ? path : `/far/${path}`),
     mayWrite: () => true,
-    stat: async (path) => (path === "/far" ? { type: "directory", size: 0, modified: 0 } : files.has(path) ? { type: "file", size: 1, modified: 0 } : undefined),
+    stat: async (path) =>
+      path === "/far"
+        ? { type: "directory", size: 0, modified: 0 }
+        : files.has(path)
+          ? { type: "file", size: 1, modified: 0 }
+          : undefined,
     list: async () => [...files.keys()].map((path) => ({ name: path.slice(5), type: "file" })),
     read: async function* (path) {
       yield files.get(path);

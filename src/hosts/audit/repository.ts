@@ -16,7 +16,10 @@ export async function openRepository(cwd: string, revision: string | undefined):
   const trees = new Map<string, Map<string, { mode: string; id: string }>>();
 
   async function resolve(name: string): Promise<string | undefined> {
-    const { code, stdout } = await tryGit(["rev-parse", "-q", "--verify", "--end-of-options", `${name}^{commit}`], options);
+    const { code, stdout } = await tryGit(
+      ["rev-parse", "-q", "--verify", "--end-of-options", `${name}^{commit}`],
+      options,
+    );
     return code ? undefined : String(stdout).trim();
   }
 
@@ -44,7 +47,8 @@ export async function openRepository(cwd: string, revision: string | undefined):
     commit: id ? { id, message: await git(["rev-list", "-1", "--format=%B", id], options) } : undefined,
     // The name comes from the record, and a branch's name would mean whatever the auditor has there.
     has: async (commit) => OBJECT_ID.test(commit) && (await resolve(commit).catch(() => undefined)) === commit,
-    descends: async (commit, ancestor) => !(await tryGit(["merge-base", "--is-ancestor", ancestor, commit], options)).code,
+    descends: async (commit, ancestor) =>
+      !(await tryGit(["merge-base", "--is-ancestor", ancestor, commit], options)).code,
 
     async read(commit, paths) {
       const tree = await treeOf(commit);
@@ -75,7 +79,9 @@ export async function openRepository(cwd: string, revision: string | undefined):
     async changed(from, to) {
       const [a, b] = [await treeOf(from), await treeOf(to)];
       const differs = (path: string) => a.get(path)?.id !== b.get(path)?.id || a.get(path)?.mode !== b.get(path)?.mode;
-      return [...new Set([...a.keys(), ...b.keys()])].filter(differs).map((path) => Buffer.from(path, "latin1").toString());
+      return [...new Set([...a.keys(), ...b.keys()])]
+        .filter(differs)
+        .map((path) => Buffer.from(path, "latin1").toString());
     },
   };
 }

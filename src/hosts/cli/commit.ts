@@ -25,7 +25,8 @@ export async function commitSession(agent: Agent, wanted: string | undefined, me
   const grep = ["rev-list", "-1", "--format=%B", "-F", `--grep=Sworn-Session: ${id} `, "HEAD", "--"];
   const earlier = trailersIn((await answer(grep, cwd)) ?? "").findLast(({ session }) => session === id);
   const fresh = events.slice(earlier?.size ?? 0);
-  if (fresh.some(({ kind, body }) => kind === "changes.files" && !body)) throw refuse("Some of its changes were erased.");
+  if (fresh.some(({ kind, body }) => kind === "changes.files" && !body))
+    throw refuse("Some of its changes were erased.");
   const recorded = await changesByPath(changeEvents(fresh), readBlob);
   const start = await (await openRepository(cwd, undefined)).read(parent, [...recorded.keys()]);
   const carried = [...recorded].map(([path, changes]) => ({ path, ...carry(start.get(path), changes) }));
@@ -33,14 +34,16 @@ export async function commitSession(agent: Agent, wanted: string | undefined, me
   if (!changed.length) throw refuse(`Session ${id} has no changes that are not committed.`);
 
   const staged = new Set((await git(["diff", "--cached", "--name-only", "--no-renames", "-z"], { cwd })).split("\0"));
-  const isNested = (path: string): boolean => path !== "." && (existsSync(join(cwd, path, ".git")) || isNested(dirname(path)));
+  const isNested = (path: string): boolean =>
+    path !== "." && (existsSync(join(cwd, path, ".git")) || isNested(dirname(path)));
   const obstacles = {
     "hold other changes that cannot be told from the session's": changed.filter(({ tangled }) => tangled),
     "have staged changes, which would be lost": changed.filter(({ path }) => staged.has(path)),
     "are in another repository": changed.filter(({ path }) => isNested(dirname(path))),
   };
   for (const [why, files] of Object.entries(obstacles)) {
-    if (files.length) throw refuse(`These files ${why}: ${listed(files.map(({ path }) => path))}. Commit them with git.`);
+    if (files.length)
+      throw refuse(`These files ${why}: ${listed(files.map(({ path }) => path))}. Commit them with git.`);
   }
 
   const task = fresh.find((entry) => isKind(entry, "message"))?.body.text.trim();
@@ -58,12 +61,17 @@ async function answer(args: string[], cwd: string): Promise<string | undefined> 
 
 async function writeCommit(cwd: string, parent: string | undefined, files: Files, message: string): Promise<string> {
   const blobs = files.flatMap(([, content]) =>
-    content ? [Buffer.from(`blob\nmark :1\ndata ${content.bytes.length}\n`), content.bytes, Buffer.from("\nget-mark :1\n")] : [],
+    content
+      ? [Buffer.from(`blob\nmark :1\ndata ${content.bytes.length}\n`), content.bytes, Buffer.from("\nget-mark :1\n")]
+      : [],
   );
   const ids = (await git(["fast-import", "--quiet"], { cwd, input: Buffer.concat(blobs) })).split("\n").reverse();
   const none = "0".repeat(parent?.length ?? 40);
-  const input = files.map(([path, content]) => `${content ? `${gitMode(content)} ${ids.pop()}` : `0 ${none}`}\t${path}\0`).join("");
-  const stage = (env?: Record<string, string>) => git(["update-index", "-z", "--replace", "--index-info"], { cwd, env, input });
+  const input = files
+    .map(([path, content]) => `${content ? `${gitMode(content)} ${ids.pop()}` : `0 ${none}`}\t${path}\0`)
+    .join("");
+  const stage = (env?: Record<string, string>) =>
+    git(["update-index", "-z", "--replace", "--index-info"], { cwd, env, input });
 
   const scratch = mkdtempSync(join(tmpdir(), "sworn-commit-"));
   try {

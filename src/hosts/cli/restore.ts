@@ -12,7 +12,8 @@ export function restoreCommand(command: Command, action: "undo" | "redo"): Comma
       const session = await (await agentFrom(flags)).open(id);
       try {
         const changes = session.find("changes");
-        if (!changes) throw new SwornError("settings", `There is no ${action}: the settings leave out the changes plugin.`);
+        if (!changes)
+          throw new SwornError("settings", `There is no ${action}: the settings leave out the changes plugin.`);
         const { turns, kept, text } = await changes[action]();
         print(text);
         if (!turns.length || kept.length) process.exitCode = 1;

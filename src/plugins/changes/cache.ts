@@ -103,7 +103,15 @@ export class Cache {
       changed = [];
     }
     this.flush();
-    const manifest: Manifest = { ...opening, taken, count, bytes, packs: [...this.packs], base: this.base.copy, changed };
+    const manifest: Manifest = {
+      ...opening,
+      taken,
+      count,
+      bytes,
+      packs: [...this.packs],
+      base: this.base.copy,
+      changed,
+    };
     const [path, draft] = [join(this.folder, name), join(this.folder, `${name}.draft`)];
     const files = [fs.openSync(draft, "w", 0o600)];
     try {

@@ -47,7 +47,8 @@ export const changes = (): Plugin => ({
       ],
       hooks: {
         async open({ id, head }) {
-          if (head && host.find("workspace") && existsSync(join(folder(), `${id}.open`))) await (await tracker()).recover();
+          if (head && host.find("workspace") && existsSync(join(folder(), `${id}.open`)))
+            await (await tracker()).recover();
         },
         async beforeTool(call, lane) {
           if (!call.tool.readOnly && host.find("workspace")) await (await tracker()).beforeCall(call, lane);

@@ -1,8 +1,8 @@
 // Puts changes in the record. Many files share one blob, so that thousands of them cost a few syncs.
 import { relative } from "node:path";
 import type { Cause, Change, Changes, Content, Stored } from "../../plugin/changes.ts";
+import type { FileTree } from "../../plugin/file-tree.ts";
 import type { BlobRef, Lane } from "../../plugin/index.ts";
-import type { Tree } from "../../plugin/tree.ts";
 import { repositoryTop } from "./rules.ts";
 
 const BLOB_BYTES = 32 * 2 ** 20;
@@ -11,7 +11,7 @@ const EVENT_FILES = 10_000;
 /** `files` is read once, in order, so that it need not all be in memory. */
 export async function recordChanges(
   lane: Lane,
-  { workspace: { root }, local }: Tree,
+  { workspace: { root }, local }: FileTree,
   cause: Cause,
   { files, made, removed, uncovered }: Omit<Changes, "files"> & { files: Iterable<Change> },
 ): Promise<void> {

@@ -29,7 +29,9 @@ export class Rules {
   /** The library is loaded, and patterns are compiled, only for a folder that has to be listed. */
   async matcher(): Promise<(folder: string, name: string, isFolder: boolean) => boolean> {
     for (const layer of this.layers) {
-      layer.matcher ??= (await import("ignore")).default({ ignorecase: false, allowRelativePaths: true }).add(layer.text);
+      layer.matcher ??= (await import("ignore"))
+        .default({ ignorecase: false, allowRelativePaths: true })
+        .add(layer.text);
     }
     return (folder, name, isFolder) => {
       if (ALWAYS.test(name)) return true;

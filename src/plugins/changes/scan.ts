@@ -1,6 +1,7 @@
 // Takes a snapshot: looks at what is there, and copies only what the snapshot before does not already hold.
+
+import { type FileTree, MAX_FILE, type Status } from "../../plugin/file-tree.ts";
 import { SwornError } from "../../plugin/index.ts";
-import { MAX_FILE, type Status, type Tree } from "../../plugin/tree.ts";
 import type { Cache } from "./cache.ts";
 import type { Rules } from "./rules.ts";
 import { type Folder, IGNORED, type Item, itemsOf, type Snapshot } from "./snapshot.ts";
@@ -12,7 +13,7 @@ const SLICE_MS = 8;
 const READS_AT_ONCE = 32;
 
 export interface Scan {
-  tree: Tree;
+  tree: FileTree;
   cache: Cache;
   /** The rules at the root, and those with which a nested repository starts again. */
   rules: Rules;
@@ -55,7 +56,16 @@ export async function scan({ tree, cache, rules, bare, previous, only, signal }:
     const own = readable ? await tree.read(`${path}.gitignore`, rulesFile) : undefined;
     const ignore = own && new TextDecoder().decode(own.bytes);
     const isRepository = (path !== "" && all.includes(".git")) || undefined;
-    const folder: Folder = { stamp, inherited: above.key, ignore, isRepository, folders: [], items: "", count: 0, bytes: 0 };
+    const folder: Folder = {
+      stamp,
+      inherited: above.key,
+      ignore,
+      isRepository,
+      folders: [],
+      items: "",
+      count: 0,
+      bytes: 0,
+    };
     const ignores = await rulesIn(path, folder, above).matcher();
     const names = only ? all.filter((name) => only.some((file) => `${file}/`.startsWith(`${path}${name}/`))) : all;
     const known = itemsOf(previous?.folders.get(path));
@@ -90,7 +100,8 @@ export async function scan({ tree, cache, rules, bare, previous, only, signal }:
     await rest();
     const status = await tree.status(path.slice(0, -1));
     const old = previous?.folders.get(path);
-    const same = status && touched?.has(path) === false && old?.stamp === stampOf(status) && old.inherited === above.key;
+    const same =
+      status && touched?.has(path) === false && old?.stamp === stampOf(status) && old.inherited === above.key;
     const folder = same ? old : status?.type === "directory" && (await list(path, trustedStamp(status), above));
     if (!folder) return;
     snapshot.folders.set(path, folder);

@@ -35,7 +35,12 @@ export const itemsOf = (folder: Folder | undefined): Map<string, Item> =>
 
 /** The files whose copies differ. What either side left out is never taken to be new or gone. */
 export function compare(before: Snapshot, after: Snapshot): Required<Changes<Copy>> {
-  const found = { files: [] as Change<Copy>[], made: [] as string[], removed: [] as string[], uncovered: [] as string[] };
+  const found = {
+    files: [] as Change<Copy>[],
+    made: [] as string[],
+    removed: [] as string[],
+    uncovered: [] as string[],
+  };
 
   function visit(path: string, was: Folder | undefined, is: Folder | undefined): void {
     const [old, now] = was === is ? [] : [itemsOf(was), itemsOf(is)];
@@ -44,7 +49,8 @@ export function compare(before: Snapshot, after: Snapshot): Required<Changes<Cop
       const [a, b] = [old?.get(name), now?.get(name)];
       if (!leftOut(a) && !leftOut(b)) {
         if (String(a?.[2]) !== String(b?.[2])) found.files.push({ path: path + name, before: a?.[2], after: b?.[2] });
-      } else if (a?.[1] !== b?.[1] && a?.[1] !== IGNORED && (a || b?.[1] !== IGNORED)) found.uncovered.push(path + name);
+      } else if (a?.[1] !== b?.[1] && a?.[1] !== IGNORED && (a || b?.[1] !== IGNORED))
+        found.uncovered.push(path + name);
     }
     const [had, has] = [new Set(was?.folders), new Set(is?.folders)];
     for (const name of new Set([...had, ...has])) {

@@ -21,7 +21,15 @@ export async function touchedFolders(base: string, since: Snapshot, scratch: str
   // The mark is newer than the time that it carries, so it comes last from any `find` that did the whole job.
   const find = (folders: string[]) =>
     new Promise<string[]>((resolve, reject) => {
-      const args = [...folders.map((path) => `./${path.slice(0, -1)}`), mark, "-maxdepth", "1", "-cnewer", mark, "-print0"];
+      const args = [
+        ...folders.map((path) => `./${path.slice(0, -1)}`),
+        mark,
+        "-maxdepth",
+        "1",
+        "-cnewer",
+        mark,
+        "-print0",
+      ];
       execFile("/usr/bin/find", args, { cwd: base, env: {}, maxBuffer: 2 ** 28 }, (error, output) => {
         const paths = output.split("\0").slice(0, -1);
         return paths.pop() === mark ? resolve(paths) : reject(error);

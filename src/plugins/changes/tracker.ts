@@ -2,8 +2,8 @@
 import { renameSync, rmSync, statSync, utimesSync } from "node:fs";
 import { join, relative } from "node:path";
 import { type Change, ofTurn, sameContent } from "../../plugin/changes.ts";
+import { type FileTree, fileTreeOf } from "../../plugin/file-tree.ts";
 import { type Call, codeOf, type Host, type Lane, messageOf, SwornError } from "../../plugin/index.ts";
-import { type Tree, treeOf } from "../../plugin/tree.ts";
 import { Cache, type Opening } from "./cache.ts";
 import { recordChanges } from "./record.ts";
 import { Rules, withOuterRules } from "./rules.ts";
@@ -39,19 +39,20 @@ export class Tracker {
 
   private constructor(
     private readonly host: Host,
-    readonly tree: Tree,
+    readonly tree: FileTree,
     private readonly hidden: string[],
     folder: string,
   ) {
     this.cache = new Cache(folder);
     const { root } = tree.workspace;
-    if (tree.local && (root === "/" || `${host.paths.home}/`.startsWith(`${root}/`))) this.tooLarge = "it holds the home folder";
+    if (tree.local && (root === "/" || `${host.paths.home}/`.startsWith(`${root}/`)))
+      this.tooLarge = "it holds the home folder";
   }
 
   static async open(host: Host, folder: string): Promise<Tracker> {
     const hide = host.find("hidden")?.paths() ?? [];
     const workspace = host.use("workspace");
-    return new Tracker(host, await treeOf(hide.length ? workspace.within({ hide }) : workspace), hide, folder);
+    return new Tracker(host, await fileTreeOf(hide.length ? workspace.within({ hide }) : workspace), hide, folder);
   }
 
   private get manifest(): string {
@@ -170,7 +171,10 @@ export class Tracker {
     await this.restart(span, start);
     this.span = span;
     const path = join(this.cache.folder, this.manifest);
-    this.heartbeat = setInterval(() => ignoringFailure(() => utimesSync(path, new Date(), new Date())), HEARTBEAT_MS).unref();
+    this.heartbeat = setInterval(
+      () => ignoringFailure(() => utimesSync(path, new Date(), new Date())),
+      HEARTBEAT_MS,
+    ).unref();
   }
 
   private async restart(span: Span, start: Snapshot): Promise<void> {
@@ -209,7 +213,8 @@ export class Tracker {
     // If only write and edit ran, any other change is the user's.
     const theirs = new Set([...named].map(folded));
     const isOurs = (path: string) => ranOthers || theirs.has(folded(path));
-    const holdsOurs = (folder: string) => ranOthers || [...theirs].some((path) => path.startsWith(`${folded(folder)}/`));
+    const holdsOurs = (folder: string) =>
+      ranOthers || [...theirs].some((path) => path.startsWith(`${folded(folder)}/`));
     const late = new Set<string>();
     for (const { path } of died ? found.files : []) {
       if (((await tree.status(path))?.changed ?? 0) > (died as number)) late.add(path);
@@ -217,14 +222,15 @@ export class Tracker {
     function* files(): Iterable<Change> {
       for (const change of found.files.filter(({ path }) => isOurs(path))) {
         const [before, after] = [change.before, change.after].map((copy) => copy && cache.read(copy));
-        if (!sameContent(before, after)) yield { path: change.path, before, after, late: late.has(change.path) || undefined };
+        if (!sameContent(before, after))
+          yield { path: change.path, before, after, late: late.has(change.path) || undefined };
       }
     }
     const unseen = [...named].filter((path) => leavesOut(start, path) || leavesOut(now, path));
     const told = ofTurn(session.state.byKind["changes.files"]?.slice(-RECENT) ?? [], turn);
-    const uncovered = [...new Set([...found.uncovered.filter(isOurs), ...unseen, ...(only && ranOthers ? [ANY_FILE] : [])])].filter(
-      (path) => !told.some(({ body }) => body.uncovered?.includes(path)),
-    );
+    const uncovered = [
+      ...new Set([...found.uncovered.filter(isOurs), ...unseen, ...(only && ranOthers ? [ANY_FILE] : [])]),
+    ].filter((path) => !told.some(({ body }) => body.uncovered?.includes(path)));
     const [made, removed] = [found.made.filter(holdsOurs), found.removed.filter(holdsOurs)];
     const size = session.state.events.length;
     await recordChanges(session.main, tree, { turn }, { files: files(), made, removed, uncovered });

@@ -8,7 +8,10 @@ export async function setGoal(command: string, session: Session): Promise<void> 
   // An empty command exits with 0, so an unset shell variable would pass for a check.
   if (!command.trim()) throw new SwornError("usage", 'The check is empty. Give a command, such as "npm test".');
   if (((await session.find("masker")?.mask(command)) ?? command) !== command) {
-    throw new SwornError("usage", "The check holds a secret, which the record would keep. Have it read one from a file.");
+    throw new SwornError(
+      "usage",
+      "The check holds a secret, which the record would keep. Have it read one from a file.",
+    );
   }
   if (command !== goalOf(session.state)) session.main.append({ kind: "check.goal", body: { command } });
 }
@@ -37,7 +40,12 @@ export async function runCheck(command: string, lane: Lane): Promise<{ feedback:
   if (status === "denied" || !ended) return { reason: "check_failed", message: `The check could not run. ${text}` };
   if (round < checkRounds) {
     const advice = "Fix the cause, and do not weaken the check or its tests.";
-    return { feedback: `The check failed: ${command}\n${advice} This is round ${round + 1} of ${checkRounds}.\n\n${text}` };
+    return {
+      feedback: `The check failed: ${command}\n${advice} This is round ${round + 1} of ${checkRounds}.\n\n${text}`,
+    };
   }
-  return { reason: "check_failed", message: `The check did not pass: ${command}\n${text.split("\n").slice(-20).join("\n")}` };
+  return {
+    reason: "check_failed",
+    message: `The check did not pass: ${command}\n${text.split("\n").slice(-20).join("\n")}`,
+  };
 }

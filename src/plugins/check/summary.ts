@@ -17,7 +17,8 @@ export function summarise(lane: Lane): void {
     files.set(path, { existed: files.get(path)?.existed ?? Boolean(before), exists: Boolean(after) });
   }
   const tests = [...files].filter(([path, { existed }]) => existed && TEST.test(path));
-  const named = (kept: boolean) => tests.flatMap(([path, { exists }]) => (exists === kept ? path : [])).slice(0, MAX_NAMED);
+  const named = (kept: boolean) =>
+    tests.flatMap(([path, { exists }]) => (exists === kept ? path : [])).slice(0, MAX_NAMED);
   const uncovered = [...new Set(events.flatMap((body) => body.uncovered ?? []))].slice(0, MAX_NAMED);
   const check = lane.state.latest["check.result"]?.body;
   const cost = since.reduce((sum, { seq }) => sum + (state.charges.get(seq) ?? 0n), 0n);

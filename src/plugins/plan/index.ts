@@ -26,7 +26,8 @@ async function seekApproval(lane: Lane) {
     return { feedback: text ? `${APPROVED} They added: ${text}` : APPROVED };
   }
   if (text && by !== "sworn") return { feedback: `The user did not approve the plan, and said: ${text}` };
-  if (!lane.signal.aborted) session.notice(`The plan is not approved, so nothing was changed.${text ? ` ${hint}` : ""}`);
+  if (!lane.signal.aborted)
+    session.notice(`The plan is not approved, so nothing was changed.${text ? ` ${hint}` : ""}`);
   if (!goalOf(session.state)) return { reason: "done" as const };
   return { reason: "blocked" as const, message: "The plan is not approved, so the check has not run." };
 }
@@ -37,7 +38,9 @@ export const plan = (): Plugin => ({
     // Without this plugin, a session in plan mode could write.
     events: { "plan.mode": { skippable: false } },
     prompt: [{ name: "plan", text: ({ session }) => (isPlanning(session.state) ? RULES : undefined) }],
-    policies: [(action, { session }) => (action.type === "call" && isPlanning(session.state) ? judge(action) : undefined)],
+    policies: [
+      (action, { session }) => (action.type === "call" && isPlanning(session.state) ? judge(action) : undefined),
+    ],
     commands: [
       {
         name: "plan",

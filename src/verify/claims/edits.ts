@@ -48,15 +48,22 @@ async function conclude(audit: Audit, state: State, allCalls: FileCall[]): Promi
   }
   if (!recorded.size && !commit) return { status: "absent", cause: "No file changes were recorded." };
 
-  const { calls, undone, prefix } = standingCalls(allCalls.filter(({ seq }) => seq < entries.length), events, state);
+  const { calls, undone, prefix } = standingCalls(
+    allCalls.filter(({ seq }) => seq < entries.length),
+    events,
+    state,
+  );
   const paths = [...new Set([...recorded.keys(), ...calls.map(({ path }) => path)])];
   const base = state.session?.baseCommit;
   const hasBase = base !== undefined && (await repository?.has(base)) === true;
   if (commit && base !== undefined && !(hasBase && (await repository.descends(commit.id, base)))) {
-    throw new Refutation(`Commit ${commit.id} does not descend from the session's base ${base}, as far as this clone shows.`);
+    throw new Refutation(
+      `Commit ${commit.id} does not descend from the session's base ${base}, as far as this clone shows.`,
+    );
   }
   const ownCopy = hasBase || commit ? repository : undefined;
-  const start: Files = (await ownCopy?.read(base, paths)) ?? new Map(paths.map((path) => [path, recorded.get(path)?.[0]?.before]));
+  const start: Files =
+    (await ownCopy?.read(base, paths)) ?? new Map(paths.map((path) => [path, recorded.get(path)?.[0]?.before]));
 
   const expected: Files = new Map();
   const tangled: string[] = [];
@@ -75,14 +82,18 @@ async function conclude(audit: Audit, state: State, allCalls: FileCall[]): Promi
 
   const observed = paths.flatMap((path) => hunksBetween(path, replayed.get(path), expected.get(path)));
   const files = paths.filter((path) => !sameInGit(start.get(path), expected.get(path)));
-  const dirty = paths.filter((path) => recorded.has(path) && !sameInGit(start.get(path), recorded.get(path)?.[0]?.before));
+  const dirty = paths.filter(
+    (path) => recorded.has(path) && !sameInGit(start.get(path), recorded.get(path)?.[0]?.before),
+  );
   const notes = [
     ...describeHunks("Only observed", observed),
     unfit.length && `Calls that do not apply to the base and the calls before them: ${eventList(unfit)}.`,
     undone.length && `The user undid the turns that began at ${eventList(undone)}, so their calls are left out.`,
     dirty.length && `Already changed before the session touched them: ${listed(dirty)}.`,
     prefix && `The session says that it ran in ${prefix} of the repository.`,
-    commit && named === undefined && "The commit has no Sworn-Session trailer, so it was compared with the whole record.",
+    commit &&
+      named === undefined &&
+      "The commit has no Sworn-Session trailer, so it was compared with the whole record.",
   ].filter((note) => typeof note === "string" && note !== "") as string[];
   const data = { base, commit: commit?.id, files, observed: observed.map(shortened) };
 
@@ -90,7 +101,12 @@ async function conclude(audit: Audit, state: State, allCalls: FileCall[]): Promi
     const others = await otherHunks(repository, base, start, expected, tangled);
     if (others.length) {
       const cause = `Commit ${commit.id} differs from the recorded changes in ${counted(others.length, "hunk")}.`;
-      return { status: "failed", cause, notes: [...describeHunks("Not in the record", others), ...notes], data: { ...data, others: others.map(shortened) } };
+      return {
+        status: "failed",
+        cause,
+        notes: [...describeHunks("Not in the record", others), ...notes],
+        data: { ...data, others: others.map(shortened) },
+      };
     }
   }
   const subject = `${commit ? `Commit ${commit.id} is exactly the recorded changes` : "Changes are recorded"} to ${counted(files.length, "file")}`;
@@ -102,7 +118,12 @@ async function conclude(audit: Audit, state: State, allCalls: FileCall[]): Promi
     (await audit.verdict("exchanges")).status !== "verified" && "No notary vouches for the calls.",
   ].filter(Boolean);
   const replay = observed.length || unfit.length ? [] : ["The model's own calls give them."];
-  return { status: doubts.length ? "self-attested" : "verified", cause: [subject + since, ...replay, ...doubts].join(" "), notes, data };
+  return {
+    status: doubts.length ? "self-attested" : "verified",
+    cause: [subject + since, ...replay, ...doubts].join(" "),
+    notes,
+    data,
+  };
 }
 
 /** The size of the record at the checkpoint that the commit's trailer names. */
@@ -110,7 +131,8 @@ function namedSize(audit: Audit, { session }: State): number | undefined {
   const trailers = trailersIn(audit.evidence.repository?.commit?.message ?? "");
   if (!trailers.length) return undefined;
   const own = trailers.findLast((trailer) => trailer.session === session?.id);
-  if (!own) throw new Refutation(`The commit's trailer names session ${trailers[0]?.session}, and this is ${session?.id}.`);
+  if (!own)
+    throw new Refutation(`The commit's trailer names session ${trailers[0]?.session}, and this is ${session?.id}.`);
   if (audit.headAt(own.size)?.root === own.root) return own.size;
   throw new Refutation(`The commit's trailer names the root ${own.root}, which is not a checkpoint of this record.`);
 }
@@ -133,7 +155,13 @@ function standingCalls(all: FileCall[], events: ChangeEvent[], { session }: Stat
 }
 
 /** Where the commit is not the base with the recorded changes. */
-async function otherHunks(repository: Repository, base: string | undefined, start: Files, expected: Files, tangled: string[]) {
+async function otherHunks(
+  repository: Repository,
+  base: string | undefined,
+  start: Files,
+  expected: Files,
+  tangled: string[],
+) {
   const id = repository.commit?.id as string;
   const unrecorded = (await repository.changed(base, id)).filter((path) => !expected.has(path));
   const before = await repository.read(base, unrecorded);
@@ -147,7 +175,9 @@ async function otherHunks(repository: Repository, base: string | undefined, star
     ...[...expected].flatMap(([path, content]) => {
       if (tangled.includes(path)) return whole(path, "earlier changes that cannot be told from the session's");
       const missing = !sameInGit(content, actual.get(path)) && sameInGit(start.get(path), actual.get(path));
-      return missing ? whole(path, "the commit lacks its recorded change") : hunksBetween(path, content, actual.get(path));
+      return missing
+        ? whole(path, "the commit lacks its recorded change")
+        : hunksBetween(path, content, actual.get(path));
     }),
   ];
 }
@@ -157,6 +187,8 @@ const shortened = (hunk: Hunk): Hunk => ({ ...hunk, lines: hunk.lines.slice(0, M
 function describeHunks(title: string, hunks: Hunk[]): string[] {
   const notes = hunks
     .slice(0, MAX_NOTES)
-    .map(({ path, where, lines }) => `${title}: ${path} ${where} ${oneLine(lines.slice(0, 8).join(" ⏎ "), 100)}`.trim());
+    .map(({ path, where, lines }) =>
+      `${title}: ${path} ${where} ${oneLine(lines.slice(0, 8).join(" ⏎ "), 100)}`.trim(),
+    );
   return hunks.length > MAX_NOTES ? [...notes, `${hunks.length - MAX_NOTES} more are in the output of --json.`] : notes;
 }
