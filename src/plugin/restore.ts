@@ -36,7 +36,7 @@ export async function applyChanges(tree: FileTree, changes: Changes, overwrite =
     if (await setFolder(tree, path, false)) done.removed.push(path);
   for (const path of (changes.made ?? []).toSorted()) if (await setFolder(tree, path, true)) done.made.push(path);
   await moveAll(changes.files.filter(({ after }) => after));
-  return { done, kept };
+  return { done, kept: kept.sort() };
 }
 
 /**

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { bash, bodies, call, scratch } from "../support/index.ts";
 
 const write = (path: string) => call("write", { path, content: "x" });
@@ -8,7 +8,7 @@ test("a failed check goes back to the model in the same turn, and a pass is succ
   const box = scratch();
   const model = await box.model(["all tests pass", write("fixed"), "now they do"]);
   const { code, stdout, stderr } = await box.run("--price", "1,1", "--check", "ls fixed", "go");
-  expect([code, stdout]).toEqual([0, "now they do\n"]);
+  expect([code, stdout], stderr).toEqual([0, "now they do\n"]);
   expect(String(model.requests[1].raw)).toContain("No such file");
   expect(stderr).toMatch(/1 file changed · check passed: ls fixed · \$0\.\d+/);
 });
@@ -54,8 +54,8 @@ test("/goal sets and clears the check, and the summary points out tests that wer
 
 test("plan mode stops tools, commands and subagents from writing, and survives a resume", async () => {
   const box = scratch({ seen: "text" });
-  let sent = false;
-  const send = { name: "send", description: "Sends.", input: { type: "object" }, run: () => String((sent = true)) };
+  const sent = vi.fn(() => "sent");
+  const send = { name: "send", description: "Sends.", input: { type: "object" }, run: sent };
   const run = async (_, { lane }) => (await lane.session.lane("sub", { from: { lane: "main" } }).send("work")).text;
   const helper = { name: "helper", description: "Helps.", input: { type: "object" }, readOnly: true, run };
   const model = await box.model([
@@ -75,7 +75,9 @@ test("plan mode stops tools, commands and subagents from writing, and survives a
   await session.close();
   expect(model.requests[2].result).toMatch(/text[\s\S]*(Read-only|denied|not permitted)/);
   expect((await box.run("--continue", "do it")).stderr).toContain("--approve");
-  expect([sent, ...["a", "b", "c", "d"].map((name) => existsSync(box.path(name)))]).not.toContain(true);
+  expect([sent.mock.calls.length > 0, ...["a", "b", "c", "d"].map((name) => existsSync(box.path(name)))]).not.toContain(
+    true,
+  );
 
   expect((await box.sworn(["plan", "--approve"])).code).toBe(0);
   await box.run("--continue", "do it");

@@ -75,7 +75,10 @@ test("the diff is a patch that git applies", async () => {
 
 test("undo leaves what the user changed since, or while the model worked", async () => {
   const box = scratch({ a: "a", b: "b", mine: "1", early: "1" });
-  const userWrites = (name, reply) => () => (box.write(name, "user"), reply);
+  const userWrites = (name, reply) => () => {
+    box.write(name, "user");
+    return reply;
+  };
   await box.model([userWrites("early", write("a", "A")), userWrites("mine", write("b", "B")), write("c", "C")]);
   const session = await box.start();
   await session.send("go");
@@ -148,10 +151,16 @@ test("rewind follows the history back, and over to another branch", async () => 
   const box = scratch({ a: "0" });
   await box.model(["1", "2", "3", "4"].flatMap((text) => [write("a", text), "done"]));
   const session = await box.start();
-  const turn = async () => (await session.send("go"), session.main.state.leaf);
-  const goTo = async (seq) => (
-    await session.main.branch(seq), await session.find("changes").rewind(seq), box.read("a")
-  );
+  async function turn() {
+    await session.send("go");
+    await vi.waitFor(() => expect(session.main.busy).toBe(false));
+    return session.main.state.leaf;
+  }
+  async function goTo(seq) {
+    await session.main.branch(seq);
+    await session.find("changes").rewind(seq);
+    return box.read("a");
+  }
   const [first, , third] = [await turn(), await turn(), await turn()];
   expect(await goTo(first)).toBe("1");
   const fourth = await turn();
@@ -175,7 +184,10 @@ test("with a snapshot for each step, a record cut at any step rebuilds the works
   let midway: { size: number; files: unknown };
   await box.model([
     bash(UPHEAVAL),
-    () => ((midway = { size: session.head.size, files: picture(box.cwd) }), bash("rm a.txt")),
+    () => {
+      midway = { size: session.head.size, files: picture(box.cwd) };
+      return bash("rm a.txt");
+    },
   ]);
   const session = await box.start({ snapshots: "step" });
   await session.send("go");
@@ -213,7 +225,7 @@ test("in a home folder only the files that write and edit name are copied", asyn
   const session = await box.start({ cwd: box.home });
   await session.send("go");
   expect(await session.find("changes").undo()).toMatchObject({
-    restored: ["notes/a", "new/c"],
+    restored: ["new/c", "notes/a"],
     text: expect.stringContaining("Not covered"),
   });
   expect([box.read("~/notes/a"), box.read("~/b")]).toEqual(["a", "B\n"]);

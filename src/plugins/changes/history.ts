@@ -52,7 +52,8 @@ export class History {
 
   private async move(verb: string, choose: (stacks: ReturnType<typeof changes.turnStacks>) => Move[]) {
     const { lane } = this;
-    if (lane.busy) throw new SwornError("usage", `The agent is at work. Cancel the turn, then ${verb}.`);
+    if (lane.busy && lane.state.turn)
+      throw new SwornError("usage", `The agent is at work. Cancel the turn, then ${verb}.`);
     return lane.between(async (): Promise<changes.Restored> => {
       await this.tracker.settle();
       const moves = choose(changes.turnStacks(this.events));
@@ -87,7 +88,7 @@ export class History {
     await session.commit();
     const { done, kept } = await applyChanges(tree, move.action === "undo" ? inverse(made) : made);
     await recordChanges(lane, tree, move, done);
-    const restored = done.files.map(({ path }) => path);
+    const restored = done.files.map(({ path }) => path).sort();
     const names = restored.length ? `: ${changes.listed(restored, 20)}` : "";
     const lines = [
       `${move.action === "undo" ? "Undid" : "Redid"} the changes to ${changes.fileCount(restored.length)}${names}`,
