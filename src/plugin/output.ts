@@ -14,12 +14,17 @@ const BATCH = 1 << 20;
 /** Number 0 is no one secret's. It has the usual form so that it is never written into a file. */
 const mask = (bytes: number) => Buffer.from(placeholder(0, bytes));
 
-/** Text that is safe on a terminal and useful to a model: no escape sequences, and only the last state of a redrawn line. */
-export const plainText = (text: string): string =>
-  text
-    .split("\n")
-    .map((line) => line.split("\r").map(printable).findLast(Boolean) ?? "")
+/** Of the states of a redrawn line, only those of a progress meter are dropped. A lone CR may just end a line. */
+function redrawn(line: string): string {
+  const states = line.split("\r").map(printable).filter(Boolean);
+  return states
+    .filter((state, at) => at === states.length - 1 || !/\d%/.test(state) || !/\d%/.test(states[at + 1] ?? ""))
     .join("\n");
+}
+
+/** Text that is safe on a terminal and useful to a model. */
+export const plainText = (text: string): string =>
+  text.includes("\r") ? text.split("\n").map(redrawn).join("\n") : printable(text);
 
 /** Replaces known values in a stream, holding back only an end that could be the start of one. */
 class Masker {

@@ -20,6 +20,7 @@ const lines = (count: number, line = (at: number) => `ok ${at} - passed`) =>
 test("characters and escapes that span chunks come out clean", async () => {
   const raw = "é😀 \x1b[31mred\x1b[0m \x1b]0;title\x07\0x\r\n10%\r100%\r\x1b[K\n";
   expect((await capture(cut(raw, 1))).text).toBe("é😀 red x\n100%\n");
+  expect((await capture(["old\rMac\r"])).text).toBe("old\nMac");
 });
 
 test("live output holds back half a character or escape", async () => {

@@ -2,7 +2,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
 import type { Walls } from "../../plugin/index.ts";
-import { isUnder, peek, realPath, type Site } from "./site.ts";
+import { entriesOf, isUnder, peek, realPath, type Site } from "./site.ts";
 
 export type Right = "none" | "read" | "write";
 
@@ -96,9 +96,16 @@ export class Policy {
       return;
     }
 
-    const inHome = (names: string[]) => names.map((name) => real(name, paths.home));
-    const closed = inHome([paths.data, paths.config, paths.cache, ...CREDENTIALS]);
-    if (textOfFile(real("~/.npmrc")).match(NPM_SECRET)) closed.push(real("~/.npmrc"));
+    // This runs before the first request, and most of these names are absent.
+    const home = realPath(paths.home);
+    const present = new Set(entriesOf(home).map(({ name }) => name));
+    const inHome = (names: string[]) =>
+      names.map((name) =>
+        present.has(name.split("/", 1)[0] ?? "") ? realPath(`${home}/${name}`) : `${home === "/" ? "" : home}/${name}`,
+      );
+    const config = realPath(paths.config);
+    const closed = [realPath(paths.data), config, realPath(paths.cache), ...inHome(CREDENTIALS)];
+    closed.push(...inHome([".npmrc"]).filter((path) => textOfFile(path).match(NPM_SECRET)));
     if (process.getuid?.() === 0) closed.push("/etc/shadow", "/etc/gshadow");
     const opened = [
       ...(settings.addDirs ?? []).map((path) => real(path, cwd)),
@@ -114,13 +121,13 @@ export class Policy {
     );
     add("none", closed);
     add("write", [site.cache]);
-    add("read", [real(site.host.session().blobs.outputDir), join(real(paths.config), "skills")]);
+    add("read", [real(site.host.session().blobs.outputDir), `${config}/skills`]);
     const guarded = [...startup, ...this.gitFolders.flatMap((git) => GIT_GUARDED.map((name) => join(git, name)))];
     add(
       "read",
       guarded.filter((path) => this.ruleFor(path) === "write" && !this.isUnguarded(path)),
     );
-    for (const path of [real("~"), ...this.rules.map((rule) => rule.path)]) site.borrow(path);
+    for (const path of [home, root, config, paths.data, site.cache, ...this.gitFolders, ...opened]) site.borrow(path);
   }
 
   ruleFor(path: string): Right {

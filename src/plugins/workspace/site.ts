@@ -1,4 +1,13 @@
-import { lstatSync, mkdirSync, mkdtempSync, readdirSync, readlinkSync, rmSync } from "node:fs";
+import {
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readlinkSync,
+  realpathSync,
+  rmSync,
+} from "node:fs";
 import { dirname, join } from "node:path";
 import { codeOf, type Host, projectKey, SwornError } from "../../plugin/index.ts";
 
@@ -16,16 +25,26 @@ export function peek(path: string) {
   }
 }
 
+export function entriesOf(folder: string) {
+  try {
+    return readdirSync(folder, { withFileTypes: true });
+  } catch {
+    return []; // Gone, or closed to commands too.
+  }
+}
+
 const MAX_LINKS = 40;
 
 /** Follows links one name at a time, as the kernel does, so that a missing file or a dangling link has a real path too. */
 export function realPath(absolute: string, onDisk = (path: string) => path): string {
+  if (onDisk(absolute) === absolute && existsSync(absolute) && realpathSync.native(absolute) === absolute)
+    return absolute;
   const names = absolute.split("/").reverse();
   let real = "/";
   let links = 0;
   for (let name = names.pop(); name !== undefined; name = names.pop()) {
-    const next = join(real, name);
-    if (next === real) continue;
+    if (name === "" || name === ".") continue;
+    const next = name === ".." ? dirname(real) : `${real === "/" ? "" : real}/${name}`;
     if (!peek(onDisk(next))?.isSymbolicLink()) real = next;
     else if (++links > MAX_LINKS) throw new SwornError("invalid", `${absolute} is a loop of symbolic links.`);
     else {

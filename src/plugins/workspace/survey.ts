@@ -1,20 +1,12 @@
 // Finds what the policy describes by pattern, since the OS needs each path by name.
-import { readdirSync, readFileSync, rmSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
 import { basename, join, relative } from "node:path";
 import { SwornError } from "../../plugin/index.ts";
 import { GIT_GUARDED, type Policy } from "./policy.ts";
-import { isUnder, peek, realPath } from "./site.ts";
+import { entriesOf, isUnder, peek, realPath } from "./site.ts";
 
 export const MAX_FOLDERS = 50_000;
 const DEPENDENCIES = new Set(["node_modules", ".venv", "__pycache__", ".cache", ".cargo", ".rustup", ".npm"]);
-
-function entriesOf(folder: string) {
-  try {
-    return readdirSync(folder, { withFileTypes: true });
-  } catch {
-    return []; // Gone, or closed to commands too.
-  }
-}
 
 /** Breadth first. `visit` says whether to go into a folder. False if the limit cut it short. */
 async function walk(roots: string[], visit: (path: string, isFolder: boolean) => boolean): Promise<boolean> {
