@@ -49,7 +49,7 @@ export class LiveLane implements Lane {
   }
 
   get busy() {
-    return this.driving !== undefined;
+    return this.driving !== undefined && (this.state.turn !== undefined || this.state.inbox.length > 0);
   }
 
   // The loop

@@ -1,8 +1,11 @@
 import { randomBytes } from "node:crypto";
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
-import { makeFolder, syncData, syncFolders, writeAll } from "../../plugin/disk.ts";
+import { promisify } from "node:util";
+import { makeFolder, syncData, syncFolders } from "../../plugin/disk.ts";
 import { type Blobs, type BlobWriter, primitives, SwornError } from "../../plugin/index.ts";
+
+const SYNC_EVERY = 16 * 2 ** 20;
 
 export function fileBlobs(base: string): Blobs {
   const pathOf = (name: string) => {
@@ -17,15 +20,23 @@ export function fileBlobs(base: string): Blobs {
     const file = fs.openSync(path, "wx", 0o600);
     const hasher = primitives.hasher();
     let size = 0;
+    let syncing: Promise<unknown> = Promise.resolve();
     return {
       path,
       async write(chunk) {
-        writeAll(file, chunk);
+        // The disk and the hash work at once, and most of a long output is durable before it ends.
+        const written = promisify(fs.writeFile)(file, chunk);
         hasher.update(chunk);
+        if ((size % SYNC_EVERY) + chunk.length >= SYNC_EVERY) {
+          syncing = syncing.then(() => syncData(file));
+          syncing.catch(() => {}); // close reports it
+        }
         size += chunk.length;
+        await written;
       },
       async close() {
-        await Promise.all([syncData(file), syncFolders(newEntries)]).finally(() => fs.closeSync(file));
+        const synced = syncing.then(() => syncData(file)).finally(() => fs.closeSync(file));
+        await Promise.all([synced, syncFolders(newEntries)]);
         return { blob: name, size, sha256: primitives.toBase64(hasher.digest()) };
       },
     };
