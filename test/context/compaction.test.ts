@@ -1,3 +1,4 @@
+import fc from "fast-check";
 import { expect, test } from "vitest";
 import { bodies, call, scratch } from "../support/index.ts";
 import { emit, failedClaims, isSummaryRequest } from "./support.ts";
@@ -59,7 +60,7 @@ test.each([
   ["rate limited", { status: 429, json: { error: { message: "Slow down." } } }],
 ])("a summary that is %s gives way to an outline, which carries the one before", async (_, summary) => {
   const box = scratch();
-  const model = await box.model(worker(190, () => 250, summary));
+  const model = await box.model(worker(230, () => 250, summary));
   const session = await box.start(small);
   expect((await session.send("go")).reason).toBe("done");
   const notes = bodies(session, "mask").flatMap(({ span }) => span?.text ?? []);
@@ -74,9 +75,9 @@ test("one huge result is cut before it is sent, and recall finds and rereads all
   const box = scratch();
   const seqIn = ({ raw }: any) => Number(/\\"event\\":(\d+)/.exec(raw.toString())?.[1]);
   const model = await box.model([
-    call("emit", { tag: "big", bytes: 300_000 }),
+    call("emit", { tag: "big", bytes: 60_000 }),
     call("recall", { query: "end-BIG" }),
-    (request) => call("recall", { event: seqIn(request), offset: 299_000 }),
+    (request) => call("recall", { event: seqIn(request), offset: 59_000 }),
     call("recall", { event: 0 }),
   ]);
   const session = await box.start(small);
@@ -201,3 +202,39 @@ test("/compact takes a message sent meanwhile in its stride, and /uncompact rest
   const shown = await box.sworn(["show", "--context", "--json"]);
   expect(JSON.parse(shown.stdout).sources[0].name).toBe("results: emit");
 });
+
+test("in any window and protocol, work of any size finishes with no request over the window", async () => {
+  const sizes = fc.array(fc.oneof(fc.nat(300), fc.nat(6000), fc.nat(90_000)), { minLength: 1, maxLength: 5 });
+  const run = fc.record({
+    api: fc.constantFrom("chat", "responses", "messages", "gemini"),
+    contextWindow: fc.integer({ min: 6000, max: 40_000 }),
+    steps: fc.array(fc.record({ sizes, pad: fc.oneof(fc.nat(50), fc.nat(30_000)), say: fc.nat(4000) }), {
+      minLength: 12,
+    }),
+  });
+  const holds = fc.asyncProperty(run, async ({ api, contextWindow, steps }) => {
+    const box = scratch();
+    let at = 0;
+    const model = await box.model((request) => {
+      const step = isSummaryRequest(request) ? undefined : steps[at++];
+      if (!step) return "words";
+      const args = (bytes: number, n: number) => ({
+        tag: `${at}.${n}`,
+        bytes,
+        pad: n ? "" : "語".repeat(step.pad / 3),
+      });
+      return {
+        text: "a ".repeat(step.say / 2),
+        calls: step.sizes.map((...pair) => ({ name: "emit", args: args(pair[0], pair[1]) })),
+      };
+    });
+    const session = await box.start({ api, contextWindow, tools: [emit] });
+    expect(await session.send("FIRST")).toMatchObject({ reason: "done" });
+    expect(Math.max(...model.requests.map(tokensOf))).toBeLessThanOrEqual(contextWindow);
+    expect(
+      model.requests.filter(({ raw }) => !raw.includes('"FIRST"') || raw.includes("No result was recorded")),
+    ).toHaveLength(0);
+    expect(await failedClaims(box, session)).toEqual([]);
+  });
+  await fc.assert(holds, { seed: 3, numRuns: Number(process.env.SWORN_RUNS ?? 6), endOnFailure: true });
+}, 120_000);

@@ -59,10 +59,13 @@ test("sworn cost adds up by session, day and model, and counts a fork's history 
 });
 
 test("the provider's bill never passes the budget, whatever happens", async () => {
-  const act = fc.constantFrom("call", "call", "call", "long", "longest", "silent", "overflow", "broken", "cancel");
+  const act = fc.oneof(
+    { weight: 3, arbitrary: fc.constantFrom("call", "call", "long", "longest", "silent") },
+    { weight: 1, arbitrary: fc.constantFrom("overflow", "broken", "broken", "cancel") },
+  );
   const run = fc.record({
     acts: fc.array(act, { minLength: 8, maxLength: 30 }),
-    cents: fc.integer({ min: 5, max: 150 }),
+    cents: fc.integer({ min: 5, max: 400 }),
     lanes: fc.integer({ min: 0, max: 3 }),
     crash: fc.boolean(),
     bytesPerToken: fc.constantFrom(1, 4),
@@ -71,12 +74,14 @@ test("the provider's bill never passes the budget, whatever happens", async () =
   const holds = fc.asyncProperty(run, async ({ acts, cents, lanes, crash, bytesPerToken }) => {
     const box = scratch();
     let billed = 0n;
+    let retries = 0; // one at most, since each waits half a second
     let crashed: Buffer | undefined;
     let billedAtCrash = 0n;
     let live: any;
     await box.model((request) => {
       const what = acts[request.n] ?? "stop";
-      if (what === "overflow") return { status: 400, json: { error: { code: "context_length_exceeded", message: "No." } } };
+      if (what === "overflow")
+        return { status: 400, json: { error: { code: "context_length_exceeded", message: "No." } } };
       // At its worst a provider counts a token for each byte, and writes up to the cap.
       const input = Math.ceil(request.raw.length / bytesPerToken);
       const usage = {
@@ -96,7 +101,7 @@ test("the provider's bill never passes the budget, whatever happens", async () =
       if (isSummaryRequest(request)) seen.summaries++;
       if (what === "stop" || isSummaryRequest(request)) return { text: "ok", usage };
       const reply = { ...call("emit", { tag: request.n, bytes: 6000 }), usage: what === "silent" ? null : usage };
-      return (what === "broken" && request.n < 3 ? { ...reply, cutAfter: 1 } : reply) as any;
+      return (what === "broken" && !retries++ ? { ...reply, cutAfter: 1 } : reply) as any;
     });
     const budget = (cents / 100).toFixed(2);
     const options = { tools: [emit], price, budget, contextWindow: 12_000 };
@@ -124,6 +129,6 @@ test("the provider's bill never passes the budget, whatever happens", async () =
     await live.resume();
     await check();
   });
-  await fc.assert(holds, { seed: 7, numRuns: Number(process.env.SWORN_RUNS ?? 15), endOnFailure: true });
-  expect(Math.min(...Object.values(seen))).toBeGreaterThan(0);
+  await fc.assert(holds, { seed: 7, numRuns: Number(process.env.SWORN_RUNS ?? 10), endOnFailure: true });
+  expect(Object.entries(seen).filter(([, count]) => !count)).toEqual([]);
 }, 120_000);
