@@ -8,20 +8,23 @@ export interface SessionSummary extends SessionEntry {
   turns: number;
 }
 
-/** Newest first. Records are read but not checked. */
-export function listSessions(agent: Agent, { all = false, limit = 20 } = {}): Promise<SessionSummary[]> {
+/** Newest first. Records are read but not checked. Pass the same `known` each time, and only changed ones are read. */
+export function listSessions(
+  agent: Agent,
+  { all = false, limit = 20, known = new Map<string, SessionSummary>() } = {},
+): Promise<SessionSummary[]> {
   return agent.withSeams(async (seams) => {
     const store = seams.use("store");
-    const summaries: SessionSummary[] = [];
-    for (const entry of (await store.list(all ? undefined : agent.cwd)).slice(0, limit)) {
+    const entries = (await store.list(all ? undefined : agent.cwd)).slice(0, limit);
+    for (const entry of entries.filter(({ id, modified }) => known.get(id)?.modified !== modified)) {
       const { bytes } = await store.read(entry.id);
       try {
-        summaries.push({ ...entry, ...summarise(readEvents(bytes)) });
+        known.set(entry.id, { ...entry, ...summarise(readEvents(bytes)) });
       } catch {
-        summaries.push({ ...entry, title: "(damaged: see sworn verify)", turns: 0 });
+        known.set(entry.id, { ...entry, title: "(damaged: see sworn verify)", turns: 0 });
       }
     }
-    return summaries;
+    return entries.flatMap(({ id }) => known.get(id) ?? []);
   });
 }
 
