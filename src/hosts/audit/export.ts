@@ -35,7 +35,7 @@ export async function exportTo(machine: Machine, id: string, options: ExportOpti
 }
 
 /** The bundle in pieces, and sentences for the user on what was left out. */
-async function exportSession(machine: Machine, id: string, { withhold, secrets }: ExportOptions) {
+export async function exportSession(machine: Machine, id: string, { withhold, secrets }: ExportOptions) {
   const session = await readSound(machine.store, id);
   const own = choose(session.events, withhold);
   const family = await withAncestors(machine, session);
