@@ -109,6 +109,8 @@ export interface Session extends Pick<Lane, "send" | "resume" | "cancel"> {
   /** The lane of this name. With options it is started, or taken up again if the record has it. */
   lane(name: string, options?: LaneOptions): Lane;
   find<K extends keyof Seams>(seam: K): Seams[K] | undefined;
+  /** As `Lane.append`, for any lane of the record, running or not. */
+  append<K extends core.Kind>(lane: string, draft: core.Draft<K>): core.Event<K>;
   notice(text: string): void;
   /** Resolves once every event so far is on disk. */
   commit(): Promise<core.Head>;

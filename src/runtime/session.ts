@@ -78,6 +78,8 @@ export class LiveSession implements Session {
   readBlob = (ref: BlobRef) => readBlob(primitives, this.blobs, ref);
   find: Host["find"] = (seam) => this.mounts.find(seam);
 
+  append: Session["append"] = (lane, draft) => (this.lanes.get(lane) ?? new LiveLane(this, lane)).append(draft);
+
   inOrder<T>(job: () => Promise<T>): Promise<T> {
     const done = this.order.then(job);
     this.order = done.catch(() => {});

@@ -25,6 +25,16 @@ export interface StartOptions extends Omit<Origin, "baseCommit"> {
   id?: string;
 }
 
+/** Lends the seams of exactly these plugins to a job. No settings file is read. */
+export function withSeamsOf<T>(
+  plugins: Plugin[],
+  settings: Settings,
+  place: Pick<Host, "cwd" | "env" | "paths">,
+  job: (seams: Pick<Host, "use" | "find">) => Promise<T>,
+): Promise<T> {
+  return withPlugins({ ...place, interactive: false, assemble: async () => ({ settings, plugins }) }, job);
+}
+
 /** Settings and plugins, from which any number of sessions can be run. */
 export class Agent {
   readonly cwd: string;
