@@ -15,7 +15,10 @@ declare module "../core/events.ts" {
 
 /** What the parent paid, was granted or proved is the parent's alone. */
 const NOT_CARRIED = /^(mounted|key|recovery|erase|name|span|request|failure|question|answer|(notary|witness)\..*)$/;
+/** These bind every branch of a session, so a fork has them wherever they were set. */
+const SESSION_WIDE = ["budget", "check.goal"];
 const REMOVED = "[This was removed from the record.]";
+const LOST = "The record of later steps was damaged. They may have changed files, so check before you repeat any.";
 const GAP: Draft = { kind: "fork.gap", body: {} };
 
 /** Goes on from `event`, or from the last sound one, in a new session. The parent is only read, so it may be running. */
@@ -54,7 +57,12 @@ export async function forkSession(agent: Agent, id?: string, event?: number): Pr
           const draft = drafts.get(seq) ?? standIn(entry, sworn.laneOf(recorder.state, MAIN));
           recorder.append(MAIN, drafts.has(seq) ? { ...draft, time, labels } : { ...GAP, time });
         }
+        for (const kind of SESSION_WIDE) {
+          const latest = state.events.findLast((entry) => entry.kind === kind);
+          if (latest?.body && !drafts.has(latest.seq)) recorder.append(MAIN, { kind, body: latest.body } as Draft);
+        }
         comeToRest(recorder, "the session was forked in the middle of it");
+        if (fault) recorder.append(MAIN, { kind: "note", body: { from: "fork", text: LOST } });
       };
     });
     return { forked, fault, last };

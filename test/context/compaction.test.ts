@@ -99,7 +99,7 @@ test("bulky old arguments are pruned and stay JSON", async () => {
   expect(JSON.parse(first.function.arguments)).toEqual({ tag: 0, bytes: 0, pad: expect.stringContaining("recall") });
 });
 
-test("project rules, an active skill and the task list are in every request after a mask", async () => {
+test("project rules, the goal, an active skill and the task list are in every request after a mask", async () => {
   const box = scratch({
     "AGENTS.md": "RULE-ONE",
     ".agents/skills/deploy/SKILL.md": `---\nname: deploy\ndescription: Deploys\n---\nSKILL-BODY ${"step ".repeat(100)}`,
@@ -107,10 +107,10 @@ test("project rules, an active skill and the task list are in every request afte
   const work = worker(150, (step) => (step % 2 ? 250 : 900));
   const start = [call("skill", { name: "deploy" }), call("todo", { items: [{ text: "TODO-ITEM" }] })];
   const model = await box.model((request) => start[request.n] ?? work(request));
-  const session = await box.start(small);
+  const session = await box.start({ ...small, check: "true GOAL" });
   await session.send("go");
   expect(reasons(session)).toContain("summary");
-  for (const word of ["RULE-ONE", "SKILL-BODY", "TODO-ITEM"]) {
+  for (const word of ["RULE-ONE", "true GOAL", "SKILL-BODY", "TODO-ITEM"]) {
     expect(
       model.requests
         .slice(2)

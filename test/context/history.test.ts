@@ -1,6 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { tool, z } from "../../src/index.ts";
+import { goalOf } from "../../src/plugin/changes.ts";
 import { storeImage } from "../../src/plugin/images.ts";
 import { todosOf } from "../../src/plugin/todo.ts";
 import { sessionTree } from "../../src/plugin/tree.ts";
@@ -39,6 +40,7 @@ test("a fork of an open session carries its context, images, labels and plugin s
     await fork.send("more");
     expect(model.requests.at(-1)?.raw.toString()).toContain("TAG-1");
     expect(await failedClaims(box, fork)).toEqual([]);
+    expect((await box.sworn(["verify", fork.id, "--require", "integrity"])).code).toBe(0);
   } finally {
     await fork.close();
   }
@@ -68,6 +70,7 @@ test("a fork can read the output that its parent spilled", async () => {
   await box.run("one");
   expect((await box.run("two", "--fork")).code).toBe(0);
   expect(model.requests.at(-1)?.result?.trim()).toBe("12345");
+  expect((await box.sworn(["verify", "--require", "integrity"])).code).toBe(0);
 });
 
 test("--fork goes on from before the tampering, and never from a stranger's record", async () => {
@@ -80,7 +83,8 @@ test("--fork goes on from before the tampering, and never from a stranger's reco
   const forked = await box.run("three", "--fork");
   expect(forked.code).toBe(0);
   expect(forked.stderr).toContain("is damaged at event");
-  expect(said(model.requests.at(-1))).toEqual(["one", "GOOD", "two", "three"]);
+  expect(said(model.requests.at(-1))).toEqual(["one", "GOOD", "two", expect.stringContaining("damaged"), "three"]);
+  expect((await box.sworn(["verify", "--require", "integrity"])).code).toBe(0);
 
   const other = scratch();
   await other.model([]);
@@ -139,4 +143,31 @@ test("sessions are named, searched and branched from the command line", async ()
     code: 2,
     stderr: expect.stringContaining("no event 999"),
   });
+});
+
+test("what was erased from a parent stays out of its fork", async () => {
+  const box = scratch();
+  const model = await box.model(["A1"]);
+  const parent = await box.start();
+  await parent.send("PRIVATE");
+  await parent.close();
+  const message = parent.state.events.find(({ kind }) => kind === "message");
+  expect(await box.sworn(["erase", parent.id, String(message?.seq)])).toMatchObject({ code: 0 });
+  await box.run("two", "--fork");
+  expect(said(model.requests.at(-1))).toEqual([expect.stringContaining("removed"), "A1", "two"]);
+  expect((await box.sworn(["verify", "--require", "integrity"])).code).toBe(0);
+});
+
+test("a fork from before the budget and the goal were set is still bound by them", async () => {
+  const box = scratch();
+  await box.model([]);
+  const parent = await box.start({ price: "1,1" });
+  await parent.send("one");
+  const before = parent.main.state.leaf as number;
+  await parent.command("/budget 2");
+  await parent.command("/goal npm test");
+  const fork = await forkSession(box.agent({ price: "1,1" }), parent.id, before);
+  await fork.close();
+  expect([fork.state.ledger.ceiling, goalOf(fork.state)]).toEqual([2n * 10n ** 12n, "npm test"]);
+  expect((await box.sworn(["verify", fork.id, "--require", "integrity"])).code).toBe(0);
 });

@@ -45,8 +45,9 @@ test("branches, summaries and names are kept, secrets are masked, and an open ca
   const token = `ghp_${"aB3dE6gH9".repeat(4)}`;
   const open = { type: "toolCall", id: "c", name: "bash", arguments: { command: `touch ran\n${token}` } };
   const more = [
-    entry("a", ids[7], user(`other way ${token}`)),
-    entry("b", "a", { type: "compaction", summary: "THEIR-SUMMARY", firstKeptEntryId: "a" }),
+    entry("m", ids[7], { type: "model_change" }),
+    entry("a", "m", user(`other way ${token}`)),
+    entry("b", "a", { type: "compaction", summary: "THEIR-SUMMARY", firstKeptEntryId: "m" }),
     entry("c", "b", { type: "session_info", name: "Balance" }),
     entry("d", "c", { message: { role: "assistant", content: [open] } }),
   ];

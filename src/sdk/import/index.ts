@@ -128,7 +128,10 @@ function write(recorder: Recorder, entries: ForeignEntry[], images: Map<Said, Im
       }
       case "summary": {
         const indexOf = (id: string | undefined) => context.findIndex(({ seq }) => seq === firstOf(id));
-        const end = said.to ? indexOf(said.to) + 1 : indexOf(said.before);
+        // The first entry that is kept may be no part of the conversation, such as a change of model.
+        const kept = firstOf(said.before) ?? Infinity;
+        const isKept = ({ seq }: { seq: number }) => seq >= kept && recorder.state.events[seq]?.kind !== "mask";
+        const end = said.to ? indexOf(said.to) + 1 : context.findIndex(isKept);
         const span = context.slice(Math.max(0, indexOf(said.from)), end < 0 ? undefined : end);
         const [from, to] = [span[0]?.seq, span.at(-1)?.seq];
         const text = `Earlier steps, summarised before the import.\n${said.text}`;
