@@ -28,8 +28,9 @@ function argumentsOf(text: string): string {
   return /\\ud/i.test(text) ? json(value) : text;
 }
 
+/** The address plays no part: a server that moves to another port keeps its cache and its signatures. */
 const sameModel = (a: Route | undefined, b: Route) =>
-  a === b || (a?.provider === b.provider && a.model === b.model && a.api === b.api && a.baseUrl === b.baseUrl);
+  a === b || (a?.provider === b.provider && a.model === b.model && a.api === b.api);
 
 export class Projection {
   readonly #ids = new Set<string>();

@@ -58,6 +58,7 @@ test("a key that the server echoes reaches neither message nor record", async ()
 
 test("a catalogue model's traits shape its request", async () => {
   const { request } = await through("anthropic/claude-sonnet-5-6:xhigh", { key: "K" }, { K: KEY });
+  expect(request.headers.authorization).toBe(`Bearer ${KEY}`);
   expect(request.body).toMatchObject({
     thinking: { type: "adaptive" },
     output_config: { effort: "xhigh" },

@@ -142,7 +142,7 @@ describe.each(APIS)("%s", (api) => {
       reply(route, [{ type: "reasoning", text: "", opaque: OPAQUE[api] }, call("own")]),
       result("3.1"),
     ];
-    expect(JSON.stringify(await bodyOf(route, context))).toMatch(/SIGNED.*"own"/);
+    expect(JSON.stringify(await bodyOf({ ...route, baseUrl: "http://127.0.0.1:2" }, context))).toMatch(/SIGNED.*"own"/);
     expect(JSON.stringify(await bodyOf({ ...route, model: "other" }, context))).not.toMatch(/SIGNED|"own"/);
   });
 
