@@ -120,14 +120,19 @@ test("ignored, huge and hidden files are not copied, and a change of rules delet
   expect(cached).not.toContain(Buffer.from("HIDDEN-TEXT").toString("hex"));
 });
 
-test("a turn that only reads takes no snapshot of its own", async () => {
-  const box = scratch({ a: "a" });
-  await box.model([call("read", { path: "a" })]);
+test("copies are made while a slow model thinks, and an edit made after them is still the user's", async () => {
+  const box = scratch({ a: "a", b: "b" });
+  const copied = () => Object.keys(picture(box.home)).some((path) => /snapshots.*latest$/.test(path));
+  await box.model([
+    async () => {
+      await vi.waitFor(() => expect(copied()).toBe(true), 20_000);
+      box.write("b", "B");
+      return bash("echo A > a");
+    },
+  ]);
   const session = await box.start();
   await session.send("go");
-  await session.close();
-  expect(Object.keys(picture(box.home)).filter((path) => /snapshots.*(latest|open)/.test(path))).toEqual([]);
-  expect(bodies(session, "check.summary")).toMatchObject([{ files: 0 }]);
+  expect(paths(session)).toEqual(["a"]);
 });
 
 test("a crash in mid-turn loses no change, and undo spares what the user wrote after it", async () => {
@@ -153,7 +158,6 @@ test("rewind follows the history back, and over to another branch", async () => 
   const session = await box.start();
   async function turn() {
     await session.send("go");
-    await vi.waitFor(() => expect(session.main.busy).toBe(false));
     return session.main.state.leaf;
   }
   async function goTo(seq) {

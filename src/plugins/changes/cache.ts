@@ -51,6 +51,15 @@ export class Cache {
     return copy;
   }
 
+  get hasUnsaved(): boolean {
+    return this.synced < this.size;
+  }
+
+  /** Removes this process's pack if no manifest ever named it. */
+  dropUnsaved(): void {
+    if (this.written && !this.synced) fs.rmSync(join(this.folder, this.pack), { force: true });
+  }
+
   private flush(): void {
     if (!this.buffered.length) return;
     const path = join(this.folder, this.pack);
@@ -112,11 +121,11 @@ export class Cache {
       base: this.base.copy,
       changed,
     };
-    const [path, draft] = [join(this.folder, name), join(this.folder, `${name}.draft`)];
+    const [path, draft] = [join(this.folder, name), join(this.folder, `${name}.${this.pack}.draft`)];
     const files = [fs.openSync(draft, "w", 0o600)];
     try {
       writeAll(files[0] as number, Buffer.from(JSON.stringify(manifest)));
-      if (this.synced < this.size) files.push(fs.openSync(join(this.folder, this.pack), "a"));
+      if (this.hasUnsaved) files.push(fs.openSync(join(this.folder, this.pack), "a"));
       await Promise.all(files.map(syncData));
     } finally {
       for (const fd of files) fs.closeSync(fd);

@@ -4,7 +4,7 @@ import type {} from "../../plugin/changes.ts";
 import { type Plugin, projectKey } from "../../plugin/index.ts";
 import type { Tracker } from "./tracker.ts";
 
-/** A run that ends sooner than this after its first request copies nothing. */
+/** Copying ahead starts only once a request has been in flight this long, when there is time to spare. */
 const WARM_AFTER_MS = 200;
 
 export const changes = (): Plugin => ({
@@ -39,7 +39,10 @@ export const changes = (): Plugin => ({
       ],
       listeners: [
         (update) => {
-          if (timer || update.type !== "event" || update.event.kind !== "request" || !host.find("workspace")) return;
+          if (loaded || update.type !== "event") return;
+          const { kind } = update.event;
+          if (kind === "request" || kind === "reply" || kind === "failure") clearTimeout(timer);
+          if (kind !== "request" || !host.find("workspace")) return;
           // The first call that needs the snapshot reports a failure.
           const warm = () => tracker().then((ready) => ready.warm());
           timer = setTimeout(() => warm().catch(() => {}), WARM_AFTER_MS).unref();

@@ -67,7 +67,14 @@ export class Tracker {
 
   /** Makes the copies while the model thinks. The turn's own snapshot then only has to look for what changed since. */
   warm(): Promise<void> {
-    return this.inOrder(async () => this.last || this.span || !this.tree.local || this.whole(this.closing.signal));
+    const { cache, tree } = this;
+    return this.inOrder(async () => {
+      if (this.last || this.span || !tree.local || !tree.workspace.mayWrite(tree.workspace.root)) return;
+      const snapshot = await this.whole(this.closing.signal);
+      if (!snapshot || !cache.hasUnsaved) return;
+      await cache.save("latest", snapshot, { turn: 0, since: 0 });
+      ignoringFailure(() => cache.prune());
+    });
   }
 
   async beforeCall({ tool, access }: Call, lane: Lane): Promise<void> {
@@ -136,6 +143,7 @@ export class Tracker {
   async close(): Promise<void> {
     this.closing.abort();
     await this.settle();
+    this.cache.dropUnsaved();
   }
 
   private async look(previous: Snapshot | undefined, only?: string[], signal?: AbortSignal): Promise<Snapshot> {
