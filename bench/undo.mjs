@@ -24,8 +24,14 @@ async function measure(files, root) {
     writeFileSync(join(folder, `file${n}.js`), `export const value = ${n};\n`.repeat(1 + (n % 150)));
   }
   writeFileSync(join(cwd, ".gitignore"), "dist/\n*.log\n.env*\ncoverage\n");
-  const git = (...args) => execFileSync("git", ["-c", "user.name=B", "-c", "user.email=b@example.com", "-c", "gc.auto=0", ...args], { cwd });
-  for (const args of [["init", "-q"], ["add", "-A"], ["commit", "-qm", "Files"]]) git(...args);
+  const git = (...args) =>
+    execFileSync("git", ["-c", "user.name=B", "-c", "user.email=b@example.com", "-c", "gc.auto=0", ...args], { cwd });
+  for (const args of [
+    ["init", "-q"],
+    ["add", "-A"],
+    ["commit", "-qm", "Files"],
+  ])
+    git(...args);
   await sleep(2500); // Files of the last two seconds are always looked at twice.
 
   const write = (n) => ({ calls: [{ name: "write", args: { path: "note.txt", content: `${n}` } }] });

@@ -2,6 +2,7 @@
 import {
   type Change,
   type ChangeEvent,
+  equalBytes,
   gitMode,
   netChanges,
   ofTurn,
@@ -72,7 +73,7 @@ export async function formatChanges(files: readonly Change[]): Promise<string> {
     let head = `diff --git ${a} ${b}\n`;
     if (!was || !is) head += is ? `new file mode ${is}\n` : `deleted file mode ${was}\n`;
     else if (was !== is) head += `old mode ${was}\nnew mode ${is}\n`;
-    if (before && after && Buffer.compare(before.bytes, after.bytes) === 0) return was === is ? "" : head;
+    if (before && after && equalBytes(before.bytes, after.bytes)) return was === is ? "" : head;
     const [old, text] = [before ? textIn(before) : "", after ? textIn(after) : ""];
     if (old === undefined || text === undefined) return `${head}Binary files ${from} and ${to} differ\n`;
     if (old === text) return head;

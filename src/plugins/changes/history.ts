@@ -52,8 +52,7 @@ export class History {
 
   private async move(verb: string, choose: (stacks: ReturnType<typeof changes.turnStacks>) => Move[]) {
     const { lane } = this;
-    if (lane.busy)
-      throw new SwornError("usage", `The agent is at work. Cancel the turn, then ${verb}.`);
+    if (lane.busy) throw new SwornError("usage", `The agent is at work. Cancel the turn, then ${verb}.`);
     return lane.between(async (): Promise<changes.Restored> => {
       await this.tracker.settle();
       const moves = choose(changes.turnStacks(this.events));
