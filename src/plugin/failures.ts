@@ -2,17 +2,43 @@
 
 /**
  * A cheap first look, which runs over every byte. A hint that fires too often tells nothing and would cost minutes, so
- * it is dropped. The narrow ones come first, and outlast the wide ones that they overlap.
+ * it is dropped. The narrow ones outlast the wide ones that they overlap.
  */
-const HINTS = [
-  ...["AssertionError", "Error:", "error:", "error[", "error TS", "FAILED", "FAIL", "Exception", "panic", "Traceback"],
-  ...["not ok", "ERR!", "ERROR", "FATAL", "fatal", "ssertion", "ion fault", "undefined ref", "*** ", "\nE   "],
-  ...["Error", "error", "Fail", "failed", "failure", "failing", ".go:"],
+const WORDS = [
+  "error:",
+  "error[",
+  "error TS",
+  "error",
+  "panic",
+  "not ok",
+  "fatal",
+  "ssert",
+  "n fault",
+  "faile",
+  "failu",
+  "faili",
+  "d refer",
+];
+/** These start with a character that is rare in text, which `indexOf` finds faster than any pattern. */
+const MARKS = [
+  ...[
+    "AssertionError",
+    "Error:",
+    "Error",
+    "Exception",
+    "ERR",
+    "E   ",
+    "FAILED",
+    "FAIL",
+    "FATAL",
+    "Fail",
+    "Traceback",
+    "*** ",
+    "go:",
+  ],
   ...[..."✕✖✗✘×●"].map((sign) => Buffer.from(sign).toString("latin1")),
 ];
 const TOO_OFTEN = 5000;
-const anyOf = (hints: Iterable<string>) =>
-  new RegExp([...hints].map((hint) => hint.replace(/[[*.]/g, "\\$&")).join("|") || "(?!)", "g");
 
 const FAILURE = new RegExp(
   [
@@ -41,8 +67,8 @@ export interface Finding {
 
 export class FailureScanner {
   private readonly ranks: [Map<string, Finding>, Map<string, Finding>] = [new Map(), new Map()];
-  private readonly counts = new Map(HINTS.map((hint) => [hint, 0]));
-  private hints?: RegExp;
+  private readonly counts = new Map([...WORDS, ...MARKS].map((hint) => [hint, 0]));
+  private words?: RegExp;
   private rest = "\n";
   private offset = -1;
 
@@ -53,15 +79,9 @@ export class FailureScanner {
     const text = this.rest + chunk.toString("latin1");
     const lastBreak = text.lastIndexOf("\n");
     const end = text.length - lastBreak > 4096 ? text.length - MAX_LINE : Math.max(lastBreak, 0);
-    for (let at = 0; ; ) {
-      this.hints ??= anyOf(this.counts.keys());
-      this.hints.lastIndex = at;
-      const match = this.hints.exec(text);
-      if (!match || match.index >= end) break;
-      const count = (this.counts.get(match[0]) ?? 0) + 1;
-      this.counts.set(match[0], count);
-      if (count > TOO_OFTEN && this.counts.delete(match[0])) this.hints = undefined;
-      const hit = match.index + 1;
+    let at = 0;
+    for (const hit of this.hits(text, end)) {
+      if (hit < at) continue;
       const from = Math.max(0, hit - MAX_LINE / 2);
       const start = from + text.slice(from, hit).lastIndexOf("\n") + 1;
       const [line = "", ...after] = text.slice(start, start + MAX_LINE * 2).split("\n", 1 + FOLLOWING);
@@ -93,6 +113,26 @@ export class FailureScanner {
     }
     for (const finding of suspect) take(finding, finding.text);
     return [...chosen].sort(([a], [b]) => a.offset - b.offset).map(([, text]) => text);
+  }
+
+  private hits(text: string, end: number): number[] {
+    const hits: number[] = [];
+    const keeps = (hint: string, at: number) => {
+      hits.push(at);
+      const count = (this.counts.get(hint) ?? TOO_OFTEN) + 1;
+      if (count <= TOO_OFTEN) return this.counts.set(hint, count);
+      this.counts.delete(hint);
+      this.words = undefined;
+      return false;
+    };
+    for (const mark of MARKS) {
+      let at = this.counts.has(mark) ? text.indexOf(mark) : -1;
+      while (at >= 0 && at < end && keeps(mark, at)) at = text.indexOf(mark, at + 1);
+    }
+    const live = () => WORDS.filter((word) => this.counts.has(word)).join("|");
+    this.words ??= new RegExp(live().replace("[", "\\[") || "(?!)", "g");
+    for (const { 0: word, index } of text.matchAll(this.words)) if (index < end) keeps(word, index);
+    return hits.sort((a, b) => a - b);
   }
 
   private decode(latin1: string): string {

@@ -16,8 +16,8 @@ export const DRIVER = [
   `trap '[ -z "$_all" ] || _end; exit 143' TERM HUP`,
   "exec 2>/dev/null",
   `while IFS= read -rd '' _mark && IFS= read -rd '' _line; do (set +m; unset _mark _all; unset -f _end`,
-  // In a fork, $$ would still name this shell.
-  `case $_line in *'$$'*) exec "$BASH" -c "$_line" bash;; esac`,
+  // In a fork, $$ would still name this shell. A longer line may not fit in an argument.
+  `case $_line in *'$$'*) ((\${#_line} > 30000)) || exec "$BASH" -c "$_line" bash;; esac`,
   `eval "$_line") </dev/null 2>&1 & if [ $$ = 1 ]; then _all=-1; else _all=-$!; fi`,
   "wait $!",
   "_status=$?",

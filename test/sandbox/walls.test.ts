@@ -132,6 +132,15 @@ test("git commits, in a worktree and a subfolder too, and hooks and settings are
   expect(await sh("git config a.b c", space.within({ write: [".git/config"] }))).toMatchObject({ code: 0 });
 });
 
+test("a repository's folder cannot be swapped for a link to another", async () => {
+  const { sh, outer, outside } = await scratch();
+  outer("git init -q sub && git init -q ../outside");
+  expect((await sh("mv sub old")).code).toBe(1);
+  outer("mv sub old && ln -s ../outside sub");
+  expect((await sh("touch sub/.git/planted")).text).toContain("Read-only");
+  expect(existsSync(`${outside}/.git/planted`)).toBe(false);
+});
+
 test("a .git file cannot make another repository writable", async () => {
   const { space, outer, outside } = await scratch();
   outer("git init -q ../outside && echo 'gitdir: ../outside/.git' >.git");

@@ -1,23 +1,33 @@
-import * as z from "zod/mini";
-import { type Plugin, tool } from "../../plugin/index.ts";
+import type { Plugin, Tool } from "../../plugin/index.ts";
 
-const input = z.object({
-  command: z.string(),
-  timeout: z.optional(z.number().check(z.positive())),
-  background: z.optional(z.boolean()),
-  network: z.optional(z.boolean()),
-  write: z.optional(z.array(z.string())),
-  reason: z.optional(z.string()),
-});
+export interface BashArgs {
+  command: string;
+  timeout?: number;
+  background?: boolean;
+  network?: boolean;
+  write?: string[];
+  reason?: string;
+}
 
-export type BashArgs = z.output<typeof input>;
+const input = {
+  type: "object",
+  properties: {
+    command: { type: "string" },
+    timeout: { type: "number" },
+    background: { type: "boolean" },
+    network: { type: "boolean" },
+    write: { type: "array", items: { type: "string" } },
+    reason: { type: "string" },
+  },
+  required: ["command"],
+};
 
 export const shell = (): Plugin => ({
   name: "shell",
   needs: ["workspace"],
   setup(host) {
     let code: Promise<typeof import("./run.ts")> | undefined;
-    const bash = tool({
+    const bash: Tool<BashArgs> = {
       name: "bash",
       description:
         "Run a command in a fresh shell in the workspace. timeout is in seconds (120). It is sandboxed: " +
@@ -29,7 +39,7 @@ export const shell = (): Plugin => ({
         code ??= import("./run.ts");
         return (await code).run(args, context, host);
       },
-    });
+    };
     return { tools: [bash] };
   },
 });

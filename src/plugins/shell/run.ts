@@ -19,6 +19,14 @@ function wallNotes(text: string, args: BashArgs, { settings }: Host): string[] {
     notes.push(
       "The sandbox lets commands write only in the workspace and $TMPDIR, and guards .git/hooks and .git/config. To ask for more, run it again with write: [those, or other folders] and a reason.",
     );
+  if (
+    /failed to sign|\.(ssh|aws|gnupg|kube|docker|netrc|npmrc)\b.*(Permission denied|No such file)|docker\.sock/.test(
+      text,
+    )
+  )
+    notes.push(
+      "The sandbox hides the user's credentials, signing keys and sockets. If they are needed, tell the user.",
+    );
   if (!args.network && !settings.allowNetwork && NETWORK.test(text))
     notes.push("The sandbox has no network. To ask for it, run it again with network: true and a reason.");
   return notes;
@@ -43,7 +51,9 @@ export async function run(args: BashArgs, context: ToolContext, host: Host): Pro
       "unavailable",
       "This session has no background jobs. Start a server and use it in one command.",
     );
-  const seconds = args.background ? BACKGROUND_SECONDS : Math.min(args.timeout ?? DEFAULT_SECONDS, MAX_SECONDS);
+  if ((args.timeout ?? 0) < 0)
+    throw new SwornError("invalid", "timeout is a number of seconds, and cannot be negative.");
+  const seconds = args.background ? BACKGROUND_SECONDS : Math.min(args.timeout || DEFAULT_SECONDS, MAX_SECONDS);
   const capture = new Capture({
     blobs: context.lane.session.blobs,
     secrets: host.find("credentials")?.secrets(),

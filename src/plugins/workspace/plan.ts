@@ -36,7 +36,8 @@ export function planFor(
   const mounts = new Map<string, Mount>();
   const add = (path: string, right: Rule["right"], source = path) => {
     const found = peek(source);
-    if (found && !found.isSymbolicLink()) mounts.set(path, { path, right, source, isFolder: found.isDirectory() });
+    // A mount follows links, and a command may have made one since this path was found.
+    if (found && realPath(source) === source) mounts.set(path, { path, right, source, isFolder: found.isDirectory() });
   };
   const over = (path: string): Mount | undefined =>
     mounts.get(path) ?? (path === "/" ? undefined : over(dirname(path)));
@@ -46,7 +47,8 @@ export function planFor(
     for (const folder of [site.cache, site.host.session().blobs.outputDir, paths.data, paths.config])
       mkdirSync(folder, { recursive: true, mode: 0o700 });
     for (const { path, right } of policy.rules) if (right === "write") makeFolder(path);
-    for (const git of survey.gitFolders) if (peek(join(git, "config"))) makeFolder(join(git, "hooks"));
+    for (const git of survey.gitFolders)
+      if (realPath(git) === git && peek(join(git, "config"))) makeFolder(join(git, "hooks"));
   }
   if (site.ownTmp) {
     if (!policy.opensTmp) add("/tmp", "write", site.temp);
@@ -65,9 +67,8 @@ export function planFor(
   // A mount point cannot be renamed. Without this, a command could move a wall's folder aside and put its own there.
   const pin = (path: string) =>
     over(path)?.right === "write" && !mounts.has(path) && !policy.isPrivate(path) && add(path, "write");
-  for (const git of survey.gitFolders) pin(git);
   for (const { path, right } of [...mounts.values()])
-    if (right === "none") for (let at = dirname(path); at !== "/"; at = dirname(at)) pin(at);
+    if (right !== "write") for (let at = dirname(path); at !== "/"; at = dirname(at)) pin(at);
 
   const needed = [...mounts.values()].filter(
     ({ path, right }) => right !== "none" || over(dirname(path))?.right !== "none",

@@ -8,7 +8,7 @@ import {
   realpathSync,
   rmSync,
 } from "node:fs";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { codeOf, type Host, projectKey, SwornError } from "../../plugin/index.ts";
 
 export type Context = Pick<Host, "cwd" | "env" | "paths" | "settings" | "find" | "session">;
@@ -82,7 +82,7 @@ export class Site {
     if (this.made) return this.made;
     const parent = join(realPath(this.host.paths.cache), "tmp");
     mkdirSync(parent, { recursive: true, mode: 0o700 });
-    for (const name of readdirSync(parent)) if (!isRunning(Number.parseInt(name, 10))) discard(join(parent, name));
+    for (const name of readdirSync(parent)) if (isAbandoned(join(parent, name))) discard(join(parent, name));
     this.made = mkdtempSync(join(parent, `${process.pid}-`));
     mkdirSync(join(this.made, "tmp"));
     this.made = join(this.made, "tmp");
@@ -113,11 +113,14 @@ export class Site {
   }
 }
 
-function isRunning(pid: number): boolean {
+const DAY_MS = 86_400_000;
+
+/** It is named after its process. That may be in another container with the same home, hence the day's grace. */
+function isAbandoned(folder: string): boolean {
   try {
-    return process.kill(pid, 0);
+    return !process.kill(Number.parseInt(basename(folder), 10), 0);
   } catch (error) {
-    return codeOf(error) !== "ESRCH";
+    return codeOf(error) === "ESRCH" && Date.now() - (peek(folder)?.mtimeMs ?? 0) > DAY_MS;
   }
 }
 

@@ -1,6 +1,6 @@
 // Finds what the policy describes by pattern, since the OS needs each path by name.
 import { readFileSync, rmSync } from "node:fs";
-import { basename, join, relative } from "node:path";
+import { basename, dirname, join, relative } from "node:path";
 import { SwornError } from "../../plugin/index.ts";
 import { GIT_GUARDED, type Policy } from "./policy.ts";
 import { entriesOf, isUnder, peek, realPath } from "./site.ts";
@@ -94,6 +94,7 @@ export function watchRedirects({ gitFolders }: Survey): () => void {
   const redirects = gitFolders.filter((git) => !/\/worktrees\/[^/]+$/.test(git)).map((git) => join(git, "commondir"));
   const absent = redirects.filter((path) => !peek(path));
   return () => {
-    for (const path of absent) if (peek(path)) rmSync(path, { recursive: true, force: true });
+    for (const path of absent)
+      if (peek(path) && realPath(dirname(path)) === dirname(path)) rmSync(path, { recursive: true, force: true });
   };
 }
