@@ -6,6 +6,9 @@ import type { Settings } from "./settings/schema.ts";
 export * as z from "zod";
 export * from "./plugin/index.ts";
 export type { Agent, AgentParts, StartOptions } from "./sdk/agent.ts";
+export * from "./sdk/fork.ts";
+export * from "./sdk/import/index.ts";
+export * from "./sdk/search.ts";
 export * from "./sdk/sessions.ts";
 
 /** Any setting may be given here, and wins over the settings files. */

@@ -2,7 +2,7 @@ export * from "./context.ts";
 export * from "./errors.ts";
 export * from "./events.ts";
 export * from "./labels.ts";
-export type { LaneState, OpenCall, Turn } from "./lane.ts";
+export { type LaneState, type OpenCall, REMOVED, type Turn } from "./lane.ts";
 export * from "./ledger.ts";
 export * from "./next.ts";
 export * from "./route.ts";

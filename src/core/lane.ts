@@ -19,7 +19,7 @@ import { joinLabels } from "./labels.ts";
 import type { Meter } from "./ledger.ts";
 import { inputTokens, type Route } from "./route.ts";
 
-const REMOVED = "[This was removed from the record.]";
+export const REMOVED = "[This was removed from the record.]";
 /** How many calls back a repeat is looked for. */
 const RECENT_CALLS = 32;
 
