@@ -1,10 +1,12 @@
+import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { chmodSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { openRepository } from "../../src/hosts/audit/repository.ts";
 import { primitives } from "../../src/plugin/primitives.ts";
 import { verify } from "../../src/verify/verify.ts";
-import { bash, call, scratch } from "../support/index.ts";
+import { BIN, bash, call, scratch } from "../support/index.ts";
 import { newKey, pack, unpack } from "../verify/forger.mjs";
 
 const LINES = Array.from({ length: 20 }, (_, n) => `line ${n}\n`).join("");
@@ -147,4 +149,32 @@ test("a forged change is exposed although the record is signed again and the int
   });
   change.files[0].path = "../c.txt";
   expect((await judge()).edits.status).toBe("failed");
+});
+
+test("the single-file verifier checks a commit from a bundle, and fails it if the changes were withheld", async () => {
+  const box = project();
+  await box.model([edit("line 3\n", "three\n")]);
+  await box.run("go");
+  await box.sworn(["commit"]);
+  box.write("~/trust", (await box.sworn(["verify", "--print-trust"])).stdout);
+  const seq = unpack(readFileSync(box.recordPath())).findIndex(({ kind }) => kind === "changes.files");
+  async function audit(...withhold: string[]) {
+    const bundle = box.path(`~/${withhold.length}.sworn`);
+    await box.sworn(["export", "--out", bundle, ...withhold]);
+    const args = [
+      join(BIN, "../assets/sworn-verify.mjs"),
+      bundle,
+      "--trust",
+      box.path("~/trust"),
+      "--commit",
+      "HEAD",
+      "--json",
+    ];
+    return JSON.parse(String(spawnSync(process.execPath, args, { cwd: box.cwd }).stdout)).claims.edits;
+  }
+  expect(await audit()).toMatchObject({
+    status: "self-attested",
+    data: { base: box.git("rev-parse", "HEAD~"), observed: [] },
+  });
+  expect((await audit("--withhold", String(seq))).status).toBe("failed");
 });

@@ -1,5 +1,6 @@
 import * as fs from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
+import fc from "fast-check";
 import { expect, test, vi } from "vitest";
 import { rebuild } from "../../src/plugin/restore.ts";
 import { bash, bodies, call, scratch } from "../support/index.ts";
@@ -262,4 +263,41 @@ test("a workspace that is not on this machine is covered through the seam", asyn
   expect(await session.command("/diff")).toContain("+B");
   await session.command("/undo");
   expect([...files]).toEqual([["/far/a", Buffer.from("a")]]);
+});
+
+test("any run of turns can be undone to the start and redone to the end", async () => {
+  const name = fc.array(fc.constantFrom("a", "b", "c"), { minLength: 1, maxLength: 3 }).map((names) => names.join("/"));
+  const step = fc.tuple(fc.constantFrom("write", "remove", "move", "link", "mode"), name, name);
+  const turns = fc.sample(fc.array(step, { minLength: 1, maxLength: 8 }), { seed: 7, numRuns: 30 });
+  const box = scratch();
+  const isDirect = (path: string) =>
+    !path.includes("/") || fs.realpathSync(dirname(box.path(path))) === dirname(box.path(path));
+  const actions = {
+    write: (path, other) => box.write(path, other),
+    remove: (path) => fs.rmSync(box.path(path), { recursive: true }),
+    move: (path, other) => isDirect(other) && fs.renameSync(box.path(path), box.path(other)),
+    link: (path, other) => fs.symlinkSync(`missing/${other}`, box.path(path)),
+    mode: (path) => fs.lstatSync(box.path(path)).isFile() && fs.chmodSync(box.path(path), 0o700),
+  };
+  const pictures = [picture(box.cwd)];
+  function run() {
+    box.write("turn", String(pictures.length));
+    for (const [action, path, other] of turns[pictures.length - 1]) {
+      try {
+        actions[action](path, other);
+      } catch {} // Many steps do not fit what is there.
+    }
+    return String(pictures.push(picture(box.cwd)));
+  }
+  await box.model(({ n }) => (n % 2 ? "done" : call("stir")));
+  const session = await box.start({ tools: [{ name: "stir", description: "Stirs.", input: { type: "object" }, run }] });
+  for (const _ of turns) await session.send("go");
+  for (const expected of pictures.slice(0, -1).reverse()) {
+    await session.command("/undo");
+    expect(picture(box.cwd)).toEqual(expected);
+  }
+  for (const expected of pictures.slice(1)) {
+    await session.command("/redo");
+    expect(picture(box.cwd)).toEqual(expected);
+  }
 });
