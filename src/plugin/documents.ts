@@ -3,6 +3,7 @@ import { readdirSync, readFileSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { messageOf, SwornError, type Workspace } from "../core/index.ts";
 import { gather } from "./bytes.ts";
+import type {} from "./changes.ts";
 import { decodeText, type Markdown, parseMarkdown } from "./front-matter.ts";
 import type { Host } from "./parts.ts";
 import { type Paths, projectKey } from "./paths.ts";
@@ -65,12 +66,19 @@ export function projectFolders(workspace: Workspace): Promise<string[]> {
   return chain;
 }
 
+/** The workspace for what may enter a prompt with no call to carry its labels. */
+export function unlabelled(host: Host, workspace: Workspace): Workspace {
+  const hide = host.find("hidden")?.paths() ?? [];
+  return hide.length ? workspace.within({ hide }) : workspace;
+}
+
 /** The folders of one kind that exist, nearest first. Call it once every plugin is mounted. */
 export async function documentFolders(host: Host, kind: DocumentKind): Promise<Folder[]> {
-  const workspace = host.use("workspace");
+  const whole = host.use("workspace");
+  const workspace = unlabelled(host, whole);
   const shared = [`.agents/${kind}`, `.claude/${kind === "prompts" ? "commands" : kind}`];
   const outside = (scope: Folder["scope"]) => (path: string) => {
-    const exposed = path.startsWith(`${workspace.root}/`) && workspace.mayWrite(path);
+    const exposed = path.startsWith(`${workspace.root}/`) && whole.mayWrite(path);
     return { path, scope, files: exposed ? workspace : ownFiles };
   };
   const folders: Folder[] = [

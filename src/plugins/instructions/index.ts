@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { type Files, notLoaded, ownFiles, projectFolders, readText } from "../../plugin/documents.ts";
+import { type Files, notLoaded, ownFiles, projectFolders, readText, unlabelled } from "../../plugin/documents.ts";
 import type { Lane, Plugin } from "../../plugin/index.ts";
 
 const NAMES = ["AGENTS.md", "CLAUDE.md"];
@@ -28,7 +28,7 @@ export const instructions = (): Plugin => ({
 
     async function text({ workspace, state }: Lane): Promise<string | undefined> {
       const nearestFirst = await Promise.all([
-        ...(await projectFolders(workspace)).map((folder) => inFolder(workspace, folder)),
+        ...(await projectFolders(workspace)).map((folder) => inFolder(unlabelled(host, workspace), folder)),
         inFolder(ownFiles, host.paths.config),
       ]);
       // By default at most a quarter of the window, at four bytes a token.
