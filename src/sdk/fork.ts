@@ -2,8 +2,8 @@
 // plugin's state, a pointer in the model's context) still holds. An event that is not carried over leaves a gap.
 import * as sworn from "../plugin/index.ts";
 import { type Draft, type Entry, isKind, MAIN, primitives, SwornError } from "../plugin/index.ts";
+import { blobsIn } from "../proof/blobs.ts";
 import { faultIn } from "../runtime/stored.ts";
-import { blobsIn } from "../verify/blobs.ts";
 import type { Agent } from "./agent.ts";
 import { comeToRest, seedSession } from "./seed.ts";
 

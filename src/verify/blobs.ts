@@ -1,27 +1,8 @@
 import { codeOf } from "../core/errors.ts";
 import type { BlobRef } from "../core/events.ts";
 import type { BlobReader } from "../core/seams.ts";
+import { blobsIn } from "../proof/blobs.ts";
 import type { Primitives } from "../proof/primitives.ts";
-
-const isRef = (value: Partial<Record<keyof BlobRef, unknown>>): value is BlobRef =>
-  typeof value.blob === "string" && typeof value.size === "number" && typeof value.sha256 === "string";
-
-/** Fields whose JSON a model or a server wrote. What looks like a reference there is only data. */
-const FOREIGN = new Set(["args", "opaque", "parameters", "outputSchema"]);
-
-/** The blobs that a body names, at any depth, so that a plugin's blobs are checked, exported and erased too. */
-export function blobsIn(body: unknown): BlobRef[] {
-  const refs: BlobRef[] = [];
-  const values = [body];
-  for (const value of values) {
-    if (typeof value !== "object" || value === null) continue;
-    if (isRef(value)) refs.push(value);
-    for (const [key, inner] of Object.entries(value)) {
-      if (typeof inner === "object" && !FOREIGN.has(key)) values.push(inner);
-    }
-  }
-  return refs;
-}
 
 export const blobNames = (body: unknown): string[] => blobsIn(body).map(({ blob }) => blob);
 

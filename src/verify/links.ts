@@ -1,7 +1,7 @@
 // A fork names the checkpoint of its parent at which it was made. The parent's record travels as an attachment.
 import { type Entry, isKind } from "../core/events.ts";
+import { blobsIn } from "../proof/blobs.ts";
 import { type CheckedRecord, checkRecord } from "../proof/record.ts";
-import { blobsIn } from "./blobs.ts";
 import { type Audit, Refutation } from "./claim.ts";
 import { linkedSession } from "./evidence.ts";
 

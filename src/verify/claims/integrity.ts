@@ -2,7 +2,8 @@
 import * as z from "zod/mini";
 import { messageOf } from "../../core/errors.ts";
 import { type Entry, isKind } from "../../core/events.ts";
-import { blobsIn, checkBlob } from "../blobs.ts";
+import { blobsIn } from "../../proof/blobs.ts";
+import { checkBlob } from "../blobs.ts";
 import { type Audit, type Claim, Refutation } from "../claim.ts";
 import { checkAncestry } from "../links.ts";
 import { order } from "../order.ts";
