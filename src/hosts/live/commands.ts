@@ -5,7 +5,8 @@ import type { CommandInfo, Outcome } from "../view/live.ts";
 import type { LocalLive } from "./local.ts";
 
 interface HostCommand extends CommandInfo {
-  run(args: string, live: LocalLive): Outcome | Promise<Outcome>;
+  /** Undefined leaves the line to a plugin's command of the same name. */
+  run(args: string, live: LocalLive): Outcome | undefined | Promise<Outcome | undefined>;
 }
 
 const SESSIONS_LISTED = 100;
@@ -37,7 +38,32 @@ const COMMANDS: HostCommand[] = [
     },
   },
   {
+    name: "fork",
+    description: "Go on in a copy of this session",
+    async run(_, { agent, session }) {
+      if (!session.head) return said("There is nothing to fork yet.");
+      await session.commit();
+      const fork = await (await import("../../sdk/fork.ts")).forkSession(agent, session.id);
+      await fork.close();
+      return { type: "session", id: fork.id };
+    },
+  },
+  {
+    name: "model",
+    usage: "[provider/id]",
+    description: "Choose the model",
+    run: (args, { session }) => (args ? undefined : import("./models.ts").then(({ pickModel }) => pickModel(session))),
+  },
+  {
+    name: "effort",
+    usage: "[level]",
+    description: "Choose the reasoning effort",
+    run: (args, { session }) =>
+      args ? undefined : import("./models.ts").then(({ pickEffort }) => pickEffort(session)),
+  },
+  {
     name: "tree",
+    usage: "[words]",
     description: "Go back in the history, or to another branch",
     run: async (args, { session }) => (await import("./history.ts")).tree(args, session),
   },
@@ -100,5 +126,5 @@ export function commandsOf(session: Session): CommandInfo[] {
 export async function runCommand(line: string, live: LocalLive): Promise<Outcome> {
   const [, name = "", args = ""] = /^\/(\S*)\s*(.*)$/s.exec(line) ?? [];
   const own = COMMANDS.find((command) => namesOf(command).includes(name));
-  return own ? own.run(args, live) : said(await live.session.command(line));
+  return (await own?.run(args, live)) ?? said(await live.session.command(line));
 }

@@ -67,7 +67,7 @@ function turnsWithChanges(state: State, seq: number): number {
   return summaries.filter((summary) => summary.body.files > 0 && here.has(summary) !== there.has(summary)).length;
 }
 
-export async function tree(args: string, session: Session): Promise<Outcome> {
+export async function tree(args: string, session: Session): Promise<Outcome | undefined> {
   const { state } = session;
   if (!args) {
     const choices = treeChoices(state);
@@ -76,6 +76,7 @@ export async function tree(args: string, session: Session): Promise<Outcome> {
       : { type: "text", text: "There is no history yet." };
   }
   const [, number, files] = /^(\d+)(?:\s+(restore|keep))?$/.exec(args) ?? [];
+  if (!number) return undefined;
   const entry = state.events[Number(number)];
   if (entry?.lane !== MAIN)
     throw new SwornError("usage", `"${args}" is no place in the history. Choose one with /tree.`);

@@ -11,6 +11,7 @@ const COMMAND = /^\/[^\s/]*(?:\s|$)/;
 export class LocalLive implements Live {
   private readonly inFlight = new InFlight();
   private completer?: Promise<(text: string) => Promise<Completions>>;
+  private shells = 0;
   private tracking = false;
   private sending: Promise<unknown> = Promise.resolve();
 
@@ -92,7 +93,11 @@ export class LocalLive implements Live {
     const { main } = this.session;
     const command = line.replace(/^!!?\s*/, "");
     if (!command) return;
-    const result = await main.call("bash", { command });
+    const result = await main.call(
+      "bash",
+      { command },
+      `${USER_SHELL}-${this.session.state.events.length}-${this.shells++}`,
+    );
     if (!line.startsWith("!!")) {
       const text = `The user ran this command:\n$ ${command}\n${result.text}`;
       main.append({ kind: "note", body: { from: USER_SHELL, text } });
@@ -101,7 +106,7 @@ export class LocalLive implements Live {
   }
 
   async answer(question: number, answer: Answer): Promise<void> {
-    this.session.answer(question, answer);
+    await this.session.answer(question, answer);
   }
 
   cancel() {

@@ -45,6 +45,8 @@ export interface CallBlock extends Base {
   args: Json;
   /** The user or a plugin made it, and the model did not. */
   direct: boolean;
+  /** It is a `!command`. */
+  byUser: boolean;
   status: "waiting" | "running" | Result["status"];
   /** The end of the live output, until there is a result. */
   output: string;
@@ -76,6 +78,8 @@ export interface SummaryBlock extends Base {
 export interface NoticeBlock extends Base {
   type: "notice";
   level: "info" | "warning" | "error";
+  /** The line that it answers. */
+  command?: string;
   text: string;
 }
 
@@ -92,3 +96,10 @@ export function subjectOf({ args }: CallBlock): string {
 }
 
 export const titleOf = (call: CallBlock, width = 120): string => oneLine(`${call.tool} ${subjectOf(call)}`, width);
+
+/** A message as the user wrote it, without the files that `@path` attached. */
+export function typedPart(text: string): { typed: string; files: string[] } {
+  const attached = [...text.matchAll(/\n\n<file path="(.*)">\n/g)];
+  if (!attached[0] || !text.endsWith("\n</file>")) return { typed: text, files: [] };
+  return { typed: text.slice(0, attached[0].index), files: attached.map(([, path = ""]) => path) };
+}

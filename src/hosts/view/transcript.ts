@@ -8,7 +8,7 @@ import { type Block, type CallBlock, fieldsOf, type NoticeBlock, type ReplyBlock
 
 /** How much of a running call's output is kept. */
 export const OUTPUT_TAIL = 16_000;
-/** The sender of the note that tells the model of a `!command`. The call's own block shows the same. */
+/** Starts the id of a `!command`, and names the note that tells the model of it, which its block makes needless. */
 export const USER_SHELL = "user-shell";
 const REMOVED = "[This was removed from the record.]";
 
@@ -51,7 +51,7 @@ export class Transcript {
   started(id: string, tool: string, args: Json, time: number): void {
     // A tool that only reads can start before the reply that asked for it is on disk.
     const direct = !/^\d+\.\d+$/.test(id);
-    const call = this.call(id) ?? (direct && this.inCall() ? undefined : this.addCall(id, tool, args, time, direct));
+    const call = this.call(id) ?? (direct && this.isInner(id) ? undefined : this.addCall(id, tool, args, time, direct));
     if (call) change(call, { tool, args, time, status: "running" });
   }
 
@@ -60,8 +60,17 @@ export class Transcript {
     if (call) change(call, { output: (call.output + text).slice(-OUTPUT_TAIL) });
   }
 
-  notice(text: string, level: NoticeBlock["level"], time: number): void {
-    this.blocks.push({ id: `notice-${this.blocks.length}`, version: 0, done: true, time, type: "notice", level, text });
+  notice(text: string, level: NoticeBlock["level"], time: number, command?: string): void {
+    this.blocks.push({
+      id: `notice-${this.blocks.length}`,
+      version: 0,
+      done: true,
+      time,
+      type: "notice",
+      level,
+      text,
+      command,
+    });
   }
 
   call(id: string): CallBlock | undefined {
@@ -72,9 +81,9 @@ export class Transcript {
   /** Ends what a branch, a crash or a turn's end left open. */
   settle(): void {
     for (const block of this.open.values()) {
-      change(block, block.type === "call" ? { done: true, status: "unknown" } : { done: true });
+      if (block.type === "call" && block.byUser && block.status === "running") continue; // it can outlast a turn
+      this.close(block.id, block.type === "call" ? { status: "unknown" } : {});
     }
-    this.open.clear();
     if (this.reply) change(this.reply, { done: true });
     this.reply = undefined;
     this.turn = undefined;
@@ -106,9 +115,7 @@ export class Transcript {
       }
       case "request":
         this.aside = event.body.aside !== undefined;
-        if (this.aside) break;
-        this.reply = { ...base, done: false, type: "reply", thinking: "", text: "", writing: 0 };
-        this.blocks.push(this.reply);
+        if (!this.aside) this.startReply(seq, time);
         break;
       case "reply":
         if (!this.aside) this.addReply(event);
@@ -124,7 +131,7 @@ export class Transcript {
       case "call":
       case "subcall": {
         const { call: id, tool, args } = event.body;
-        const direct = event.kind === "subcall" && !this.inCall();
+        const direct = event.kind === "subcall" && !this.isInner(id);
         const call = this.call(id) ?? (direct ? this.addCall(id, tool ?? "", args ?? {}, time, true) : undefined);
         if (call) change(call, { tool: tool ?? call.tool, args: args ?? call.args, seq: call.seq ?? seq });
         break;
@@ -140,7 +147,10 @@ export class Transcript {
         this.close(String(event.body.question), { answer: event.body });
         break;
       case "recovery":
-        for (const block of this.open.values()) if (block.type === "question") this.close(block.id, {});
+        for (const block of this.open.values()) {
+          if (block.type === "question") this.close(block.id, {});
+          else if (block.type === "call" && block.direct) this.close(block.id, { status: "unknown" });
+        }
         break;
       case "branch":
         this.settle();
@@ -159,7 +169,24 @@ export class Transcript {
     }
   }
 
+  private startReply(seq: number, time: number): void {
+    this.reply = {
+      id: String(seq),
+      version: 0,
+      done: false,
+      time,
+      seq,
+      type: "reply",
+      thinking: "",
+      text: "",
+      writing: 0,
+    };
+    this.blocks.push(this.reply);
+  }
+
   private addReply({ seq, time, body: { parts } }: Event<"reply">): void {
+    // A fork and an import have replies without their requests.
+    if (!this.reply) this.startReply(seq, time);
     const thinking = parts.flatMap((part) => (part.type === "reasoning" ? part.text : [])).join("");
     this.endReply(seq, { thinking, text: textOf(parts) });
     if (this.turn) this.turn.steps++;
@@ -176,12 +203,14 @@ export class Transcript {
   }
 
   /** What a tool calls in its turn is its own business, and is not shown. */
-  private inCall(): boolean {
-    return [...this.open.values()].some((block) => block.type === "call" && !block.direct);
+  private isInner(id: string): boolean {
+    return (
+      !id.startsWith(USER_SHELL) && [...this.open.values()].some((block) => block.type === "call" && !block.direct)
+    );
   }
 
   private addCall(id: string, tool: string, args: Json, time: number, direct: boolean): CallBlock {
-    const base = { id, version: 0, done: false, time };
+    const base = { id, version: 0, done: false, time, byUser: id.startsWith(USER_SHELL) };
     return this.addOpen({ ...base, type: "call", tool, args, direct, status: "waiting", output: "", lanes: [] });
   }
 

@@ -48,8 +48,8 @@ export class View {
   }
 
   /** Shows text that is not in the record, such as a command's answer. */
-  notice(text: string, level: NoticeBlock["level"] = "info", now = Date.now()): void {
-    this.main.notice(text, level, now);
+  notice(text: string, level: NoticeBlock["level"] = "info", now = Date.now(), command?: string): void {
+    this.main.notice(text, level, now, command);
   }
 
   /** Call this before watching again: the text in flight is sent whole to each new watcher. */

@@ -1,0 +1,35 @@
+import type { Command } from "commander";
+import { SwornError } from "../../../plugin/index.ts";
+import { type AgentFlags, agentFrom, withAgentFlags } from "../flags.ts";
+import { print } from "../output.ts";
+import { isResuming, type SessionFlags, sessionFrom, withSessionFlags } from "../session-flags.ts";
+import { onInterrupt } from "../signals.ts";
+
+type Flags = AgentFlags & SessionFlags & { resume?: boolean };
+
+export default function (command: Command): void {
+  withAgentFlags(withSessionFlags(command))
+    .description("work in the terminal; the same as no command")
+    .argument("[prompt...]", "a first message")
+    .option("-r, --resume", "choose a session to go on with")
+    .action(chat);
+}
+
+async function chat(words: string[], flags: Flags): Promise<void> {
+  if (!process.stdin.isTTY || !process.stdout.isTTY) {
+    throw new SwornError("usage", 'This is not a terminal. For a script or a pipe, use: sworn run "the task"');
+  }
+  if (flags.resume && (words.length || isResuming(flags))) {
+    throw new SwornError("usage", "-r opens a list, so it takes no prompt or session. Use --session ID for those.");
+  }
+  const agent = await agentFrom(flags, { interactive: true });
+  const [session, { App }] = await Promise.all([sessionFrom(agent, flags), import("../../tui/app.ts")]);
+  const app = new App(agent, session);
+  onInterrupt(() => {
+    process.exitCode = 130;
+    app.quit();
+  });
+  const last = await app.run(flags.resume ? "/resume" : words.join(" ").trim());
+  const folder = flags.cd ? ` -C '${agent.cwd.replaceAll("'", `'\\''`)}'` : "";
+  if (last.head) print(`\nTo go on: sworn${folder} --session ${last.id}`);
+}

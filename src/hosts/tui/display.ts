@@ -1,0 +1,176 @@
+// Lays out each frame: the transcript's new lines, and under them all that still changes.
+import { MAIN, VERSION } from "../../core/events.ts";
+import { oneLine } from "../../core/text.ts";
+import type { CallBlock } from "../view/blocks.ts";
+import { footerOf } from "../view/footer.ts";
+import type { Attached } from "./attached.ts";
+import type { Composer } from "./composer.ts";
+import type { Dialog } from "./dialog.ts";
+import type { Keys } from "./keys.ts";
+import type { Printer } from "./printer.ts";
+import type { Screen } from "./screen.ts";
+import { activityLine, activityOf, footerLines, inboxLines, SPIN_MS, todoLines } from "./status.ts";
+import { accent, bold, dim, joined, magenta, yellow } from "./style.ts";
+
+/** What the display reads. */
+export interface Scene {
+  attached: Attached;
+  keys: Keys;
+  composer: Composer;
+  dialog?: Dialog;
+  /** The lane on show. */
+  lane: string;
+  /** A command that has not answered yet. */
+  running?: { line: string; since: number };
+  hint?: string;
+}
+
+/** The model's text is drawn this often. A key is drawn at once. */
+const FRAME_MS = 33;
+/** A command that answers sooner needs no spinner. */
+const PATIENCE_MS = 150;
+
+export class Display {
+  readonly shown = { expanded: false, thinking: false };
+  /** Rises whenever the terminal is cleared. */
+  epoch = 0;
+  private printing?: typeof import("./printer.ts");
+  private printer?: Printer;
+  private pending: string[] = [];
+  private transcriptLines: string[] = [];
+  private stale = true;
+  private timer?: NodeJS.Timeout;
+  private due = Infinity;
+  private queued = false;
+
+  constructor(
+    private readonly screen: Screen,
+    private readonly scene: Scene,
+  ) {}
+
+  /** The editor is drawn before the code for markdown has loaded. */
+  async start(): Promise<void> {
+    this.pending = this.banner();
+    this.draw();
+    this.printing = await import("./printer.ts");
+    this.changed();
+  }
+
+  /** After a key. The transcript is not laid out again for it. */
+  now(): void {
+    if (this.queued) return;
+    this.queued = true;
+    queueMicrotask(() => {
+      this.queued = false;
+      this.draw(false);
+    });
+  }
+
+  /** After an update. */
+  changed(): void {
+    this.stale = true;
+    this.drawIn(FRAME_MS);
+  }
+
+  /** Prints everything again, as after a resize. */
+  redraw(): void {
+    this.printer = undefined;
+    this.pending = this.banner();
+    this.screen.clear();
+    this.epoch++;
+    this.stale = true;
+    this.draw();
+  }
+
+  print(lines: string[]): void {
+    this.pending = this.pending.concat(lines);
+  }
+
+  draw(layOut = true): void {
+    if (!this.screen.active) return;
+    const { attached, lane } = this.scene;
+    if (this.printer && this.printer.transcript !== attached.view.lane(lane)) {
+      this.redraw();
+      return;
+    }
+    if (layOut && this.stale) this.layOut();
+    const { columns, rows } = this.screen.terminal;
+    const activity = this.activity();
+    const below = this.below(activity, columns, rows);
+    const room = Math.max(0, rows - below.length);
+    this.screen.draw(this.pending.splice(0), [...(room ? this.transcriptLines.slice(-room) : []), ...below]);
+    const { state, questions } = attached.view;
+    const mark = questions.length ? "? " : attached.view.main.turn ? "● " : "";
+    this.screen.setTitle(`${mark}${state.name ?? attached.session.cwd.split("/").at(-1)} · sworn`);
+    if (activity || this.scene.running) this.drawIn(SPIN_MS);
+  }
+
+  private drawIn(ms: number): void {
+    const due = performance.now() + ms;
+    if (due >= this.due) return;
+    clearTimeout(this.timer);
+    this.due = due;
+    this.timer = setTimeout(() => {
+      this.due = Infinity;
+      this.draw();
+    }, ms);
+  }
+
+  private layOut(): void {
+    const { printing } = this;
+    if (!printing) return;
+    const { attached, lane, keys } = this.scene;
+    const width = Math.max(12, this.screen.terminal.columns);
+    const display = ({ tool, result }: CallBlock) => {
+      const entry = attached.session.tools.find(({ name }) => name === tool);
+      try {
+        const text = result && entry && "display" in entry ? entry.display?.(result) : undefined;
+        return text === undefined ? undefined : printing.renderMarkdown(text, width - 4);
+      } catch {
+        return undefined; // the result's own text is shown, so a plugin's fault hides nothing
+      }
+    };
+    const look = { ...this.shown, width, keys, display };
+    this.printer ??= new printing.Printer(attached.view, attached.view.lane(lane), look, () => this.changed());
+    this.print(this.printer.finished());
+    this.transcriptLines = this.printer.live();
+    this.stale = false;
+  }
+
+  private banner(): string[] {
+    const { attached, lane } = this.scene;
+    const { cwd } = attached.session;
+    const { home } = attached.live.agent.paths;
+    const folder = `${cwd}/`.startsWith(`${home}/`) ? `~${cwd.slice(home.length)}` : cwd;
+    const title = `${accent("◆")} ${bold("Sworn")} ${dim(VERSION)}`;
+    return ["", joined([title, dim(oneLine(folder)), lane !== MAIN && magenta(`lane ${lane}`)])];
+  }
+
+  private activity(): string | undefined {
+    const { attached, lane, running, dialog, keys } = this.scene;
+    const transcript = attached.view.lane(lane);
+    if (dialog) return undefined;
+    if (transcript.turn) return activityLine(activityOf(transcript), transcript.turn.began, keys);
+    if (!running || Date.now() - running.since < PATIENCE_MS) return undefined;
+    return activityLine(oneLine(running.line, 40), running.since, keys);
+  }
+
+  private below(activity: string | undefined, width: number, rows: number): string[] {
+    const { attached, composer, dialog, keys, lane, hint } = this.scene;
+    const { view, info } = attached;
+    const footer = hint ? [`  ${yellow(hint)}`] : info ? footerLines(footerOf(view.state, info), width) : [""];
+    if (dialog) return ["", ...dialog.render(width, rows - footer.length - 1), ...footer];
+    const placeholder =
+      lane !== MAIN
+        ? `Watching ${lane} · ${keys.name("cancel")} goes back`
+        : view.main.turn
+          ? `${keys.name("send")} steers · ${keys.name("queue")} queues`
+          : "Describe a task · / commands · @ files · ! shell";
+    const status = [
+      ...(activity ? [activity] : []),
+      ...todoLines(view.todos, width),
+      ...inboxLines(view.inbox, width, keys),
+    ];
+    return ["", ...status, ...composer.render(width, placeholder), ...(composer.completing ? [] : footer)];
+  }
+}

@@ -1,0 +1,94 @@
+// An approval or a question of the model's, as a dialog.
+import type { Answer, Event } from "../../core/events.ts";
+import { MAIN } from "../../core/events.ts";
+import { type Chosen, DIALOG_CHROME, Dialog, type DialogSpec } from "./dialog.ts";
+import type { Display, Scene } from "./display.ts";
+import { dim, revealed, safe, wrap, yellow } from "./style.ts";
+
+interface Option {
+  label: string;
+  detail?: string;
+  answer: Omit<Answer, "by">;
+}
+
+/** All of it, however long, with every hidden character written out. */
+function questionText({ body }: Event<"question">, width: number): string[] {
+  if (body.type === "input") return wrap(safe(body.text), width);
+  const reason = body.reason ? ["", ...wrap(yellow(revealed(body.reason)), width)] : [];
+  const rules = body.rules?.length ? wrap(dim(`Rule: ${revealed(body.rules.join(", "))}`), width) : [];
+  return [...wrap(revealed(body.text), width), ...reason, ...rules];
+}
+
+function questionSpec({ body, lane }: Event<"question">): DialogSpec<Option> {
+  const from = lane === MAIN ? "" : ` (${lane})`;
+  if (body.type === "input") {
+    const choices = body.options?.map((text) => ({ label: text, answer: { allow: true, text } }));
+    const placeholder = choices?.length ? "Or type another answer" : "Type your answer";
+    return { title: `Question${from}`, choices, typing: "text", placeholder, urgent: true };
+  }
+  const remembered = { label: "Allow, and keep the rule for this session", answer: { allow: true, remember: true } };
+  const choices = [
+    { label: "Allow once", answer: { allow: true } },
+    ...(body.rules?.length ? [remembered] : []),
+    { label: "Decline", answer: { allow: false } },
+  ];
+  return { title: `Approval${from}`, choices, typing: "text", placeholder: "Or say what to do instead", urgent: true };
+}
+
+function answerOf({ body }: Event<"question">, chosen: Chosen<Option> | undefined): Answer {
+  const text = chosen?.text || undefined;
+  return {
+    ...(chosen?.choice?.answer ?? { allow: body.type === "input" && text !== undefined, text }),
+    by: "terminal",
+  };
+}
+
+/** The choices, the footer and the gap above. */
+const AROUND_TEXT = DIALOG_CHROME + 6;
+
+/** Keeps a dialog open for the oldest question that waits, whichever screen answers it. */
+export class Questions {
+  private open?: { question: Event<"question">; dialog?: Dialog<Option> };
+
+  constructor(
+    private readonly scene: Scene,
+    private readonly terminal: { rows: number },
+    private readonly display: Display,
+    private readonly attempt: (job: () => unknown) => void,
+  ) {}
+
+  get dialog(): Dialog | undefined {
+    return this.open?.dialog as Dialog | undefined;
+  }
+
+  sync(): void {
+    const { view, live } = this.scene.attached;
+    const [question] = view.questions;
+    if (question === this.open?.question) return;
+    this.open = question && { question };
+    const { open } = this;
+    if (!open) return;
+    open.dialog = new Dialog({ ...questionSpec(open.question), body: this.bodyOf(open.question) }, (chosen) => {
+      open.dialog = undefined;
+      this.attempt(() => live.answer(open.question.seq, answerOf(open.question, chosen)));
+    });
+  }
+
+  /** Text too tall for the window is printed whole above the dialog, where it can be scrolled. */
+  private bodyOf(question: Event<"question">): (width: number) => string[] {
+    let shown: { epoch: number; lines: string[] } | undefined;
+    return (width) => {
+      const { epoch } = this.display;
+      if (shown?.epoch === epoch) return shown.lines;
+      const lines = questionText(question, width);
+      const room = Math.max(1, this.terminal.rows - AROUND_TEXT);
+      const tall = lines.length > room;
+      if (tall) this.display.print(["", ...lines.map((line) => yellow("│ ") + line)]);
+      shown = {
+        epoch,
+        lines: tall ? wrap(`All ${lines.length} lines are above. Scroll up to read them.`, width) : lines,
+      };
+      return shown.lines;
+    };
+  }
+}

@@ -1,0 +1,98 @@
+// Finished lines are printed once and left to the terminal's scrollback. Only the few lines under them are repainted.
+import { ProcessTerminal } from "@earendil-works/pi-tui/dist/terminal.js";
+import { CURSOR_MARKER } from "@earendil-works/pi-tui/dist/tui.js";
+import { truncateToWidth, visibleWidth } from "@earendil-works/pi-tui/dist/utils.js";
+import { oneLine, printable } from "../../core/text.ts";
+
+/** One update to the eye, and no wrapping: a line that the terminal measures wider than we do is clipped. */
+const BEGIN_FRAME = "\x1b[?2026h\x1b[?7l";
+const END_FRAME = "\x1b[?7h\x1b[?2026l";
+const CLEAR_ALL = "\x1b[2J\x1b[H\x1b[3J";
+/** Hides the cursor, reports focus and saves the window's title. */
+const ENTER = "\x1b[?25l\x1b[?1004h\x1b[22;0t";
+const LEAVE = "\x1b[?25h\x1b[?1004l\x1b[23;0t\x1b[>4;0m";
+// biome-ignore lint/suspicious/noControlCharactersInRegex: a style is an escape sequence
+const STYLES = /(\x1b\[[\d;]*m)/;
+
+const up = (rows: number) => (rows > 0 ? `\x1b[${rows}A` : "");
+
+/** The last defence: whatever made the line, only its styles are obeyed, and it takes one row. */
+function row(line: string, width: number): string {
+  const parts = line.split(STYLES).map((part, index) => (index % 2 ? part : printable(part).replace(/[\n\t]/g, " ")));
+  const text = parts.join("");
+  const fits = text.length * 2 <= width || visibleWidth(text) <= width;
+  return `\x1b[2K${fits ? text : truncateToWidth(text, width, "")}\x1b[0m`;
+}
+
+export class Screen {
+  readonly terminal = new ProcessTerminal();
+  active = false;
+  private live: string[] = [];
+  /** Where the cursor is, from the top of the live lines. */
+  private cursorRow = 0;
+  private clearing = false;
+  private title = "";
+
+  constructor(
+    private readonly onInput: (sequence: string) => void,
+    private readonly onResize: () => void,
+  ) {
+    // Once the window has closed, both fail. SIGHUP then ends the session in good order.
+    process.stdin.on("error", () => {});
+    process.stdout.on("error", () => {});
+    process.on("exit", () => this.stop());
+  }
+
+  start(): void {
+    this.active = true;
+    this.terminal.start(this.onInput, this.onResize);
+    this.terminal.write(ENTER);
+  }
+
+  /** The one way out of raw mode. What was finished stays on the screen. */
+  stop(): void {
+    if (!this.active) return;
+    this.active = false;
+    this.terminal.write(`\r${up(this.cursorRow)}\x1b[J${LEAVE}`);
+    this.terminal.stop();
+    this.live = [];
+    this.cursorRow = 0;
+    this.title = "";
+  }
+
+  /** The next frame starts on an empty terminal. */
+  clear(): void {
+    this.clearing = true;
+  }
+
+  draw(finished: string[], wanted: string[]): void {
+    const { columns, rows } = this.terminal;
+    // A line that has scrolled off the top could never be repainted.
+    const live = wanted.slice(-rows);
+    const before = finished.length || this.clearing ? [] : this.live;
+    let out = this.clearing ? CLEAR_ALL : `\r${up(this.cursorRow)}`;
+    for (const line of finished) out += `${row(line, columns)}\r\n`;
+    out += live
+      .map((line, at) => (line === before[at] ? "" : row(line.replace(CURSOR_MARKER, ""), columns)))
+      .join("\r\n");
+    if (live.length < this.live.length - finished.length && !this.clearing) out += "\r\n\x1b[J\x1b[A";
+
+    // The cursor is hidden, but an input method opens its window there.
+    const marked = live.findIndex((line) => line.includes(CURSOR_MARKER));
+    this.cursorRow = marked < 0 ? live.length - 1 : marked;
+    const column = visibleWidth(live[marked]?.split(CURSOR_MARKER)[0] ?? "");
+    this.terminal.write(`${BEGIN_FRAME}${out}${up(live.length - 1 - this.cursorRow)}\x1b[${column + 1}G${END_FRAME}`);
+    this.live = live;
+    this.clearing = false;
+  }
+
+  setTitle(title: string): void {
+    if (title !== this.title) this.terminal.setTitle(oneLine(title));
+    this.title = title;
+  }
+
+  /** A desktop notice where the terminal has them, and its bell. */
+  notify(text: string): void {
+    this.terminal.write(`\x1b]9;Sworn: ${oneLine(text)}\x1b\\\x07`);
+  }
+}

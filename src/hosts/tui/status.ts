@@ -1,0 +1,78 @@
+// The lines around the editor: what the agent is doing, what waits, and the footer.
+import { visibleWidth } from "@earendil-works/pi-tui/dist/utils.js";
+import { oneLine } from "../../core/text.ts";
+import type { Todo } from "../../plugin/todo.ts";
+import { typedPart } from "../view/blocks.ts";
+import type { Footer } from "../view/footer.ts";
+import { formatCount, formatDuration } from "../view/format.ts";
+import type { Transcript } from "../view/transcript.ts";
+import type { View } from "../view/view.ts";
+import type { Keys } from "./keys.ts";
+import { accent, bold, clip, dim, green, joined, magenta, plain, red, struck, yellow } from "./style.ts";
+
+export const SPIN_MS = 100;
+const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
+const TODO_ROWS = 6;
+const INBOX_ROWS = 3;
+
+export function activityOf({ reply, open }: Transcript): string {
+  if (!reply) return open.size ? "Running" : "Working";
+  if (reply.writing) return `Writing a call, ${formatCount(reply.writing)} characters`;
+  return reply.text ? "Answering" : reply.thinking ? "Thinking" : "Waiting for the model";
+}
+
+export function activityLine(doing: string, since: number, keys: Keys): string {
+  const elapsed = Math.max(0, Date.now() - since);
+  const frame = SPINNER[Math.floor(elapsed / SPIN_MS) % SPINNER.length] ?? "";
+  const time = elapsed >= 1000 && dim(formatDuration(elapsed).replace(/\.\d/, ""));
+  return `${accent(frame)} ${joined([doing, time, dim(`${keys.name("cancel")} cancels`)])}`;
+}
+
+/** The part of the list around the item in hand. A finished list is not shown. */
+export function todoLines(todos: Todo[], width: number): string[] {
+  const next = todos.findIndex(({ status }) => status !== "completed");
+  if (next < 0) return [];
+  const first = Math.max(0, Math.min(next - 1, todos.length - TODO_ROWS));
+  const lines = todos.slice(first, first + TODO_ROWS).map(({ text, status }) => {
+    const label = clip(oneLine(text, width), width - 4);
+    if (status === "completed") return `  ${green("✓")} ${dim(struck(label))}`;
+    return status === "in_progress" ? `  ${accent("▸")} ${bold(label)}` : `  ${dim("○")} ${label}`;
+  });
+  const done = todos.filter(({ status }) => status === "completed").length;
+  return todos.length > TODO_ROWS ? [...lines, dim(`    ${done} of ${todos.length} done`)] : lines;
+}
+
+export function inboxLines(inbox: View["inbox"], width: number, keys: Keys): string[] {
+  const waiting = inbox.filter(({ from }) => !from);
+  const lines = waiting.slice(-INBOX_ROWS).map(({ text, mode }) => {
+    const when = mode === "steer" ? "next step" : "next turn";
+    return clip(`  ${magenta(`↳ ${when}`)} ${oneLine(typedPart(text).typed, width)}`, width);
+  });
+  const hidden = waiting.length > INBOX_ROWS && dim(`${waiting.length - INBOX_ROWS} more`);
+  return lines.length ? [...lines, `    ${joined([hidden, dim(`${keys.name("editQueued")} edits the last`)])}`] : [];
+}
+
+function meter({ share, window }: NonNullable<Footer["context"]>): string {
+  const style = share > 0.9 ? red : share > 0.7 ? yellow : dim;
+  return style(`${share < 0.01 ? "<1" : Math.round(share * 100)}% of ${formatCount(window)}`);
+}
+
+/** One line if both halves fit, and otherwise two. */
+export function footerLines(footer: Footer, width: number): string[] {
+  const { model, effort, context, cost, sandbox, branch, signed, planning, goal } = footer;
+  const left = joined([
+    planning && magenta("plan mode"),
+    model ? plain(oneLine(model)) : yellow("no model"),
+    effort && dim(oneLine(effort)),
+    context && meter(context),
+    dim(cost),
+  ]);
+  const right = joined([
+    goal && dim(`goal: ${oneLine(goal, 24)}`),
+    (sandbox.weak ? yellow : dim)(sandbox.text),
+    branch && dim(oneLine(branch, 30)),
+    signed > 0 && `${green("✓")} ${dim(`${formatCount(signed)} signed`)}`,
+  ]);
+  const gap = width - 4 - visibleWidth(left) - visibleWidth(right);
+  return gap >= 2 ? [`  ${left}${" ".repeat(gap)}${right}`] : [left, right].map((half) => clip(`  ${half}`, width));
+}
