@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { EFFORTS, type Quirks } from "../wire/quirks.ts";
+import { EFFORTS, type Quirks } from "../plugin/index.ts";
 
 const fields = z.record(z.string(), z.json());
 const tokens = z.int().positive();

@@ -79,6 +79,8 @@ export interface Inspection {
   images: number;
   /** The bytes of the body that are image data. */
   imageBytes: number;
+  /** It asks for a longer cache, whose writes only a price with `cacheWriteHour` covers. */
+  longCache?: boolean;
   /** Why its cost has no bound that follows from its size and output cap. */
   unbounded?: string;
 }

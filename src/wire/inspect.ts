@@ -2,6 +2,9 @@
 import type { Inspection } from "./codec.ts";
 import { type Fields, isObject } from "./json.ts";
 
+/** A cache marker sits no deeper than a block within a tool's result. */
+const DEEPEST_MARKER = 8;
+
 export class Inspector {
   readonly found: Inspection = { images: 0, imageBytes: 0 };
 
@@ -74,6 +77,14 @@ function repeatsField(text: string): boolean {
   return false;
 }
 
+const asksLongCache = (value: unknown, depth = 0): boolean =>
+  typeof value === "object" &&
+  value !== null &&
+  depth < DEEPEST_MARKER &&
+  Object.entries(value).some(([name, field]) =>
+    name === "cache_control" || name === "cachePoint" ? (field?.ttl ?? "5m") !== "5m" : asksLongCache(field, depth + 1),
+  );
+
 export function inspect(body: Uint8Array, known: string, walk: (request: Fields, look: Inspector) => void): Inspection {
   const look = new Inspector();
   try {
@@ -81,6 +92,7 @@ export function inspect(body: Uint8Array, known: string, walk: (request: Fields,
     const request = look.object(JSON.parse(text) ?? 0, known);
     if (repeatsField(text)) look.refuse("it has a field twice");
     if (typeof request.model === "string") look.found.model = request.model;
+    if (asksLongCache(request)) look.found.longCache = true;
     walk(request, look);
   } catch {
     look.refuse("it is not JSON");

@@ -75,7 +75,8 @@ test("cancelled, crashed, branched, compacted and switched sessions", { timeout:
     for (const { protocol, raw } of model.requests) checkRules(protocol, raw);
     for (const { protocol } of model.requests) protocols.add(protocol);
     const trust = { keys: [session.state.key as string] };
-    const report = await verify(await box.agent(options).read(), trust, primitives);
+    const { bytes: record, blobs, id } = await box.agent(options).read();
+    const report = await verify({ record, blobs, attachments: new Map(), original: id }, trust, primitives);
     expect([report.ok, report.claims.integrity.status], describe(report)).toEqual([true, "verified"]);
     expect(describe(report)).toMatch(/ (\d+) of \1 requests rebuilt/);
   });

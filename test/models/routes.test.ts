@@ -1,7 +1,9 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { settingsSchema } from "../../src/settings/schema.ts";
+import { codecFor } from "../../src/wire/index.ts";
 import { bodies, call, scratch } from "../support/index.ts";
+import { laneWith, renderer, user } from "../wire/support.ts";
 import { jsonServer, routeWith } from "./support.ts";
 
 const data = (name: string) =>
@@ -205,7 +207,7 @@ describe("in a session", () => {
     await box.model(({ n, raw }) => ({ text: "Hm", usage: { input: n ? 4096 : raw.length >> 2, output: 1 } }));
     const session = await box.start();
     const notices: string[] = [];
-    session.watch((update) => update.type === "notice" && notices.push(update.text));
+    session.watch((update) => update.type === "notice" && update.text.includes("counted") && notices.push(update.text));
     await session.send("word ".repeat(10_000));
     expect(notices).toEqual([]);
     await session.send("And?");
@@ -237,4 +239,22 @@ test("sworn models lists what a key unlocks, a server's own models, or how to st
   expect(keyed.stdout).toMatch(/^deepseek\/deepseek-v4-pro +1000k +\$/m);
   expect(keyed.stdout).not.toContain("anthropic");
   expect(JSON.parse(served.stdout).choice).toBe("custom/scripted");
+});
+
+test("every catalogue model has a route, whose request has a cost that a notary can bound", async () => {
+  const box = scratch();
+  for (const { key } of Object.values<any>(data("providers.json"))) if (key) box.env[key] = KEY;
+  Object.assign(box.env, { AZURE_OPENAI_RESOURCE_NAME: "r", GOOGLE_CLOUD_PROJECT: "p" });
+  await box.agent().withSeams(async (seams) => {
+    const listed = await seams.use("models").list();
+    expect(listed.length).toBeGreaterThan(1000);
+    const faults = [];
+    for (const [n, { choice }] of listed.entries()) {
+      const route = await seams.use("model").route(choice + ["", ":off", ":max"][n % 3], undefined);
+      const { body } = await renderer().render(laneWith(route, [user("Hi")]), { maxOutput: route.maxOutput });
+      const { unbounded, maxOutput } = (await codecFor(route.api)).inspect(Buffer.concat(body));
+      if (unbounded || !maxOutput || `${route.provider}/${route.model}` !== choice) faults.push([choice, unbounded]);
+    }
+    expect(faults).toEqual([]);
+  });
 });

@@ -240,3 +240,10 @@ test.each([
   const bytes = Buffer.from(typeof body === "string" ? body : JSON.stringify(body));
   expect((await codecFor(api)).inspect(bytes).unbounded).toContain(reason);
 });
+
+test.each(["messages", "converse"])("%s: an inspection tells of a cache that costs more", async (api) => {
+  for (const cache of [true, "hour"]) {
+    const { body } = await renderer().render(laneWith(routeFor(api, { quirks: { cache } }), [user("Hi")]));
+    expect((await codecFor(api)).inspect(Buffer.concat(body)).longCache).toBe(cache === "hour" || undefined);
+  }
+});

@@ -11,7 +11,7 @@ function summary(route: Route): string {
 
 export async function model(choice: string, session: Session, host: Host): Promise<string> {
   if (choice) return summary(await session.main.setModel(choice));
-  const ready = (await host.use("models").providers()).filter(({ status }) => status === "ready");
+  const ready = ((await host.find("models")?.providers()) ?? []).filter(({ status }) => status === "ready");
   const others = ready.map((provider) => provider.default ?? `${provider.id}/ID`).join(", ");
   return `${summary(await session.main.chosenRoute())}\nChange it with /model provider/id.${others && ` Ready: ${others}.`}`;
 }

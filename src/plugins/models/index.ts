@@ -44,21 +44,28 @@ export const models = (): Plugin => ({
         },
       },
       hooks: { beforeStep: warnIfCut, end: (_, lane) => warnIfCut(lane) },
-      commands: [
-        {
-          name: "model",
-          usage: "[provider/id:effort]",
-          description: "Show or change the model",
-          run: async (args, session) => (await import("./commands.ts")).model(args, session, host),
-        },
-        {
-          name: "effort",
-          aliases: ["thinking"],
-          usage: "[level]",
-          description: "Show or change the reasoning effort",
-          run: async (args, session) => (await import("./commands.ts")).effort(args, session),
-        },
-      ],
     };
   },
+});
+
+/** Apart from `models`, so that they stay when another plugin provides the model. */
+export const modelCommands = (): Plugin => ({
+  name: "model-commands",
+  setup: (host) => ({
+    commands: [
+      {
+        name: "model",
+        usage: "[provider/id:effort]",
+        description: "Show or change the model",
+        run: async (args, session) => (await import("./commands.ts")).model(args, session, host),
+      },
+      {
+        name: "effort",
+        aliases: ["thinking"],
+        usage: "[level]",
+        description: "Show or change the reasoning effort",
+        run: async (args, session) => (await import("./commands.ts")).effort(args, session),
+      },
+    ],
+  }),
 });
