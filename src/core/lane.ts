@@ -16,7 +16,7 @@ import type {
 } from "./events.ts";
 import { isPluginKind, textOf } from "./events.ts";
 import { joinLabels } from "./labels.ts";
-import type { Meter } from "./ledger.ts";
+import { type Meter, USUAL_OUTPUT } from "./ledger.ts";
 import { inputTokens, type Route } from "./route.ts";
 
 export const REMOVED = "[This was removed from the record.]";
@@ -67,6 +67,8 @@ export interface LaneState {
   /** The request that has no outcome yet. */
   pending?: Event<"request">;
   lastRequest?: Request;
+  /** Half the output cap that the provider last refused. It holds until the next rewrite. */
+  lowerCap?: number;
   /** Undefined after a rewrite, until the provider reports a count. */
   meter?: Meter;
   calls: OpenCall[];
@@ -99,6 +101,7 @@ export function rewrite(lane: LaneState, context = [...lane.context]): void {
   lane.context = context;
   lane.salt = undefined;
   lane.meter = undefined;
+  lane.lowerCap = undefined;
 }
 
 /** Drops open work: a branch starts at rest, wherever it was cut. */
@@ -162,6 +165,7 @@ function applyEvent(lane: LaneState, event: Event): void {
       if (closeRequest(lane) && lane.turn) {
         lane.turn.failure = event.body;
         lane.turn.failures++;
+        if (event.body.code === "output_limit") lane.lowerCap = (lane.lastRequest?.maxOutput ?? USUAL_OUTPUT) / 2;
       }
       break;
     case "call": {

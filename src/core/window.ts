@@ -1,7 +1,7 @@
 // Estimates of how full the context window is. The ledger has bounds instead, since it may never be too low.
 import type { Size } from "./events.ts";
 import type { LaneState } from "./lane.ts";
-import { LEAST_OUTPUT, USUAL_OUTPUT } from "./ledger.ts";
+import { LEAST_OUTPUT } from "./ledger.ts";
 import type { Route } from "./route.ts";
 
 export const BYTES_PER_TOKEN = 3.5;
@@ -17,8 +17,7 @@ export function estimateTokens({ meter }: LaneState, size: Size): number {
 
 /** The output cap that fits beside the input. Undefined leaves it to the server. */
 export function outputCap(lane: LaneState, route: Route, size: Size): number | undefined {
-  const refused = lane.turn?.failure?.code === "output_limit";
-  const wanted = refused ? (lane.lastRequest?.maxOutput ?? USUAL_OUTPUT) / 2 : route.maxOutput;
+  const wanted = lane.lowerCap ?? route.maxOutput;
   if (wanted === undefined) return undefined;
   const room = route.contextWindow - estimateTokens(lane, size) * TOKENIZER_MARGIN;
   return Math.floor(Math.min(route.maxOutput ?? wanted, Math.max(LEAST_OUTPUT, Math.min(wanted, room))));
