@@ -1,7 +1,8 @@
 // Builds the command (CommonJS, which starts sooner, with lazy chunks) and the library (ES modules).
 // `--types` adds the declarations, which take longer than all the rest.
 import { execFileSync } from "node:child_process";
-import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, existsSync, readdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { basename, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "rolldown";
 import { viteImportGlobPlugin } from "rolldown/experimental";
@@ -10,7 +11,19 @@ import { licenceNotices } from "./licences.mjs";
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 const { dependencies, peerDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 const installed = Object.keys({ ...dependencies, ...peerDependencies });
-const modules = new Set();
+// The model catalogue is made from the data of these two projects. pi-tui carries the notice of the one that pi-ai is in.
+const modules = new Set(
+  ["@pydantic/genai-prices", "@earendil-works/pi-tui"].map((name) => resolve("node_modules", name)),
+);
+
+/** Smithy's browser files import nothing of Node, which keeps the verifier portable. */
+const portableSmithy = {
+  name: "portable-smithy",
+  resolveId: {
+    filter: { id: /^@smithy\/core\/(checksum|serde|event-streams)$/ },
+    handler: (id) => realpathSync(`node_modules/@smithy/core/dist-es/submodules/${basename(id)}/index.browser.js`),
+  },
+};
 
 async function bundle(input, external, output) {
   const result = await build({
@@ -19,7 +32,7 @@ async function bundle(input, external, output) {
     // Some packages name a UMD file as their main one, and its requires cannot be followed.
     resolve: { mainFields: ["module", "main"] },
     external: (id) => external.some((name) => id === name || id.startsWith(`${name}/`)),
-    plugins: [viteImportGlobPlugin({ root: process.cwd() })],
+    plugins: [portableSmithy, viteImportGlobPlugin({ root: process.cwd() })],
     // Without this, what a lazy chunk takes from an index file would load at start.
     treeshake: { moduleSideEffects: [{ test: /^(?!.*node_modules).*\.tsx?$/, sideEffects: false }] },
     checks: { ineffectiveDynamicImport: false },
