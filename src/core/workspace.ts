@@ -7,6 +7,8 @@ export interface Walls {
   write?: string[];
   /** Paths, or globs under the root, that may not be read. */
   hide?: string[];
+  /** More variables for commands. They are recorded, so none may be a secret. */
+  env?: Record<string, string>;
 }
 
 /** Openings and closings both add up. Where they meet, the workspace lets the closing win. */
@@ -17,6 +19,7 @@ export function joinWalls(a: Walls | undefined, b: Walls | undefined): Walls | u
     network: a.network || b.network,
     write: [...(a.write ?? []), ...(b.write ?? [])],
     hide: [...(a.hide ?? []), ...(b.hide ?? [])],
+    ...((a.env || b.env) && { env: { ...a.env, ...b.env } }),
   };
 }
 

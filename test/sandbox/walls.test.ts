@@ -174,6 +174,16 @@ test("hidden paths and globs stay hidden when files are added, replaced or their
   expect(await view.list("data/x")).toEqual([{ name: "open.txt", type: "file" }]);
 });
 
+test("git does not take a hidden file for a deleted one", async () => {
+  const { sh, space, outer } = await scratch();
+  outer("git init -q . && mkdir deals && echo a | tee deals/a key open && git add . && git commit -qm one");
+  const commit = "echo $WORD >>open; git add -A; git commit -qam more";
+  expect(await sh(commit, space.within({ hide: ["deals"] }).within({ env: { WORD: "b" } }))).toMatchObject({ code: 0 });
+  expect(outer("git show HEAD:open")).toBe("a\nb\n");
+  await sh(commit, space.within({ hide: ["key"] }));
+  expect(outer("git show HEAD:deals/a HEAD:key")).toBe("a\na\n");
+});
+
 test("npm keeps its settings and loses its token", async () => {
   const { sh, home } = await scratch();
   put(`${home}/.npmrc`, "fund=false\n//example.com/:_authToken=DUMMY\n");

@@ -100,7 +100,7 @@ export function prelude(policy: Policy, temp: string | undefined, more: Variable
   };
   // A proxy is out of reach, and would swallow requests to a test's own server.
   if (!policy.network) for (const name in all) if (/^(https?|all)_proxy$/i.test(name)) delete all[name];
-  const exports = Object.entries({ ...all, ...more }).flatMap(([name, value]) =>
+  const exports = Object.entries({ ...all, ...policy.env, ...more }).flatMap(([name, value]) =>
     value !== undefined && /^[A-Za-z_]\w*$/.test(name) && !DROPPED.test(name) ? `${name}=${shellQuote(value)}` : [],
   );
   return [

@@ -9,6 +9,8 @@ export interface Mount extends Rule {
   /** Where it is on the machine. */
   source: string;
   isFolder: boolean;
+  /** A hidden folder that refuses entry. Were it to look empty, git would commit the deletion of its files. */
+  locked?: boolean;
 }
 
 /** A policy as the OS is told it: paths that exist, the shallowest first. */
@@ -73,6 +75,11 @@ export function planFor(
   const needed = [...mounts.values()].filter(
     ({ path, right }) => right !== "none" || over(dirname(path))?.right !== "none",
   );
+  for (const mount of needed) {
+    if (mount.right !== "none" || !mount.isFolder) continue;
+    const tracked = isUnder(mount.path, policy.root) || over(dirname(mount.path))?.right === "write";
+    mount.locked = tracked && !needed.some((below) => below !== mount && isUnder(below.path, mount.path));
+  }
   return {
     root: policy.root,
     network: policy.network,

@@ -62,6 +62,7 @@ export const isGlob = (pattern: string): boolean => /[*?[{]/.test(pattern);
 
 export class Policy {
   readonly rules: Rule[] = [];
+  readonly env: Walls["env"];
   readonly network: boolean;
   readonly readOnly: boolean;
   readonly confined: boolean;
@@ -83,6 +84,7 @@ export class Policy {
     const real = (path: string, from = root) => realPath(resolve(from, path.replace(/^~(?=\/|$)/, paths.home)));
     const add = (right: Right, list: string[]) => this.rules.push(...list.map((path) => ({ path, right })));
     const hide = walls.hide ?? [];
+    this.env = walls.env;
     this.readOnly = Boolean(walls.readOnly) || settings.sandbox === "read-only";
     this.network = Boolean(walls.network || settings.allowNetwork) || !site.confined;
     this.confined = site.confined || this.readOnly || hide.length > 0;

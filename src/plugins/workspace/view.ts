@@ -41,8 +41,8 @@ export class LocalWorkspace implements Workspace {
   }
 
   within(more: Walls, root?: string): LocalWorkspace {
-    const { readOnly, network, write, hide } = joinWalls(this.walls, more) ?? more;
-    const walls = { readOnly: Boolean(readOnly), network: Boolean(network), write: tidy(write), hide: tidy(hide) };
+    const { readOnly, network, write, hide, env } = joinWalls(this.walls, more) ?? more;
+    const walls = { readOnly: Boolean(readOnly), network: Boolean(network), write: tidy(write), hide: tidy(hide), env };
     const real = root === undefined ? this.root : realPath(resolve(this.root, root));
     const key = JSON.stringify([real, walls]);
     const view = this.shared.views.get(key) ?? new LocalWorkspace(this.shared, real, walls);

@@ -11,8 +11,9 @@ export function bubblewrap(locate: Locate): Launcher {
       ...[mounts[0]?.path === "/" && mounts[0].right === "write" ? "--bind" : "--ro-bind", "/", "/"],
       ...["--dev", "/dev", "--proc", "/proc"],
       ...KERNEL_CONTROLS.flatMap((path) => ["--ro-bind-try", path, path]),
-      ...mounts.flatMap(({ path, right, source, isFolder }) => {
+      ...mounts.flatMap(({ path, right, source, isFolder, locked }) => {
         if (path === "/") return [];
+        if (locked) return ["--perms", "0000", "--tmpfs", path];
         if (right === "none") return isFolder ? ["--tmpfs", path] : ["--ro-bind", "/dev/null", path];
         return [right === "write" ? "--bind" : "--ro-bind", source, path];
       }),

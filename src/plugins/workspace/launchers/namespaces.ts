@@ -75,7 +75,7 @@ function stage({ mounts }: Plan, scratch: string): string {
   }
 
   const sources = new Map<string, string>();
-  for (const [index, { path, right, source, isFolder }] of mounts.entries()) {
+  for (const [index, { path, right, source, isFolder, locked }] of mounts.entries()) {
     if (path === "/") continue;
     const parent = mounts.findLast((above, at) => at < index && isUnder(path, above.path));
     const standIn = parent && sources.get(parent.path);
@@ -86,7 +86,8 @@ function stage({ mounts }: Plan, scratch: string): string {
     if (right === "none" && !isFolder) {
       mount("/dev/null", path, "none", "bind");
       seal(path, `${optionsAt("/dev/null")},nodev`);
-    } else bind(from, path, right === "write");
+    } else if (locked) mount("tmpfs", path, "tmpfs", "ro,mode=0000");
+    else bind(from, path, right === "write");
   }
   writeFileSync(join(folder, "fstab"), `${table.join("\n")}\n`);
   return folder;
