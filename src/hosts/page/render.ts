@@ -1,6 +1,16 @@
+import { readFile } from "node:fs/promises";
 import { SwornError } from "../../core/errors.ts";
+import { assetPath } from "../../plugin/assets.ts";
+import { OPENING } from "./embed.ts";
+
+/** In base64 this is still well under the longest string that a browser holds. */
+const LARGEST = 256 * 2 ** 20;
 
 /** The one offline HTML file that `sworn export --out FILE.html` writes around a bundle. */
-export async function renderPage(_bundle: Uint8Array): Promise<string> {
-  throw new SwornError("usage", "This build cannot write a page. Give --out a name that ends in .sworn.");
+export async function renderPage(bundle: Uint8Array): Promise<string> {
+  if (bundle.length > LARGEST) {
+    throw new SwornError("limit", "The session is over 256 MB, too large for a page. Export it as a .sworn bundle.");
+  }
+  const blank = await readFile(assetPath("page.html"), "utf8");
+  return `${blank}${OPENING}${Buffer.from(bundle).toString("base64")}</script>\n`;
 }

@@ -1,0 +1,194 @@
+import { useContext, useEffect, useMemo } from "preact/hooks";
+import type { BlobRef, Image } from "../../core/events.ts";
+import { oneLine, printable } from "../../core/text.ts";
+import * as view from "../view/index.ts";
+import { Around, Contained, download, Fold, Latest, useAsync } from "./chrome.tsx";
+import { Code, Diff, Json, rowsOf, Tally, visible } from "./code.tsx";
+import { Markdown } from "./markdown.tsx";
+
+const BLOCKS_SHOWN = 80;
+const TAIL_LINES = 8;
+const STATUS: Partial<Record<view.CallBlock["status"], string>> = {
+  error: "failed",
+  denied: "denied",
+  cancelled: "cancelled",
+  not_started: "not started",
+  unknown: "outcome unknown",
+};
+
+export const Transcript = ({ blocks }: { blocks: readonly view.Block[] }) => (
+  <div class="transcript">
+    <Latest items={blocks} size={BLOCKS_SHOWN}>
+      {(block) => <Kept key={`${block.type} ${block.id}`} block={block} />}
+    </Latest>
+  </div>
+);
+
+/** Preact skips a node that it has seen, so a block is drawn again only when its version rises. */
+function Kept({ block }: { block: view.Block }) {
+  return useMemo(
+    () => (
+      <Contained>
+        <Block block={block} />
+      </Contained>
+    ),
+    [block, block.version],
+  );
+}
+
+function Block({ block }: { block: view.Block }) {
+  switch (block.type) {
+    case "user":
+      return <User block={block} />;
+    case "reply":
+      return <Reply block={block} />;
+    case "call":
+      return <Call block={block} />;
+    case "question":
+      return <Answered block={block} />;
+    case "summary":
+      return <Summary block={block} />;
+    case "note":
+      return (
+        <Fold class="step aside" summary={<Heading name={block.from} subject={block.text} />}>
+          <Code text={block.text} />
+        </Fold>
+      );
+    case "notice":
+      return <pre class={`notice ${block.level}`}>{printable(block.text)}</pre>;
+  }
+}
+
+export const Heading = ({ name, subject }: { name: string; subject: string }) => (
+  <>
+    <b>{oneLine(name, 60)}</b>
+    <span class="subject">{oneLine(subject, 200)}</span>
+  </>
+);
+
+function User({ block }: { block: view.UserBlock }) {
+  const [words = "", ...files] = block.text.split(/\n\n(?=<file path=")/);
+  return (
+    <div class="user">
+      <p class="plain">{printable(words)}</p>
+      {files.map((file) => (
+        <Fold key={file} summary={<Heading name="attached" subject={file.split('"', 2)[1] ?? ""} />}>
+          <Code text={file} />
+        </Fold>
+      ))}
+      <Images images={block.images} />
+    </div>
+  );
+}
+
+function Reply({ block: { thinking, text, writing, failure, done } }: { block: view.ReplyBlock }) {
+  const around = useContext(Around);
+  return (
+    <>
+      {thinking && (
+        <Fold class="step aside" open={around.thinking} summary={<Heading name="thinking" subject={thinking} />}>
+          <p class="plain thinking">{printable(thinking)}</p>
+        </Fold>
+      )}
+      {text && <Markdown text={text} streaming={!done} />}
+      {!done && writing > 0 && <p class="faint">Writing a call: {view.formatCount(writing)} characters</p>}
+      {failure && <pre class="notice error">{printable(failure)}</pre>}
+    </>
+  );
+}
+
+function Call({ block }: { block: view.CallBlock }) {
+  const { expanded, showLane, readBlob } = useContext(Around);
+  const { tool, args, status, result, diff, lanes, direct } = block;
+  const rows = useMemo(() => (diff ? rowsOf(diff) : undefined), [diff]);
+  const subject = view.subjectOf(block);
+  // What a command printed, and why a call failed, are worth seeing with no click.
+  const peek = result ? (tool === "bash" || status !== "ok" ? result.text : "") : block.output;
+  const tail = printable(peek.slice(-4000)).trimEnd().split("\n").slice(-TAIL_LINES).join("\n");
+  const save = async (ref: BlobRef) => download(`${tool}-output.txt`, (await readBlob(ref)) as BlobPart);
+  const summary = (
+    <>
+      <Heading name={tool} subject={subject} />
+      {rows && <Tally rows={rows} />}
+      <span class="figure">
+        {STATUS[status] ?? (result?.ms && result.ms >= 100 ? view.formatDuration(result.ms) : "")}
+      </span>
+    </>
+  );
+  return (
+    <div class={`step call ${status}`}>
+      <Fold summary={summary} open={expanded || (direct && tool === "bash")}>
+        {!direct && <Json value={args} />}
+        <Code text={result?.text ?? block.output} />
+        {result?.output && (
+          <button type="button" class="link" onClick={() => result.output && save(result.output)}>
+            Save the whole output ({view.formatCount(result.output.size)} bytes)
+          </button>
+        )}
+      </Fold>
+      {tail && <pre class="tail">{tail}</pre>}
+      {rows && <Diff rows={rows} path={subject} />}
+      <Images images={result?.images} />
+      {lanes.map((lane) => (
+        <button key={lane} type="button" class="link" onClick={() => showLane(lane)}>
+          Watch {lane} →
+        </button>
+      ))}
+    </div>
+  );
+}
+
+function Answered({ block: { question, answer, done } }: { block: view.QuestionBlock }) {
+  const approval = question.type === "approval";
+  const word = answer?.allow ? (approval ? "allowed" : "answered") : approval ? "denied" : "skipped";
+  const detail = [answer?.text, answer?.remember && "remembered", answer && `by ${answer.by}`].filter(Boolean);
+  const summary = (
+    <>
+      <Heading name={answer ? word : done ? "unanswered" : "waiting"} subject={question.text} />
+      <span class="figure">{oneLine(detail.join(" · "), 50)}</span>
+    </>
+  );
+  return (
+    <Fold class="step asked" summary={summary}>
+      <Code text={visible([question.text, question.reason, answer?.text].filter(Boolean).join("\n\n"))} />
+    </Fold>
+  );
+}
+
+function Summary({ block }: { block: view.SummaryBlock }) {
+  const { showChanges } = useContext(Around);
+  const { reason, message } = block.end;
+  return (
+    <div class="summary">
+      <p class="rule">
+        <b class={reason === "done" ? "good" : reason === "cancelled" ? "" : "bad"}>{view.ENDINGS[reason]}</b>
+        <span>{view.turnFigures(block).join(" · ")}</span>
+        {!!block.facts?.files && (
+          <button type="button" class="link" onClick={showChanges}>
+            Review
+          </button>
+        )}
+      </p>
+      {message && reason !== "cancelled" && <p class="plain bad">{printable(message)}</p>}
+      {view.turnFindings(block).map(({ text, tone }) => (
+        <p key={text} class={tone}>
+          {printable(text)}
+        </p>
+      ))}
+    </div>
+  );
+}
+
+const Images = ({ images = [] }: { images?: Image[] }) =>
+  images.map((image) => <Picture key={image.blob} image={image} />);
+
+function Picture({ image }: { image: Image }) {
+  const { readBlob } = useContext(Around);
+  // The record's media type is not used: opened in a tab, an SVG would be a document of this origin.
+  const { value, error } = useAsync(
+    async () => URL.createObjectURL(new Blob([(await readBlob(image)) as BlobPart], { type: "image/png" })),
+    [image.blob],
+  );
+  useEffect(() => () => value && URL.revokeObjectURL(value), [value]);
+  return value ? <img class="picture" src={value} alt="Attached" /> : <span class="faint">{error}</span>;
+}

@@ -1,0 +1,26 @@
+import { useContext } from "preact/hooks";
+import { isKind, MAIN } from "../../core/events.ts";
+import type { State } from "../../core/state.ts";
+import { oneLine } from "../../core/text.ts";
+import { Around } from "./chrome.tsx";
+
+export function titleOf({ name, events }: State): string {
+  const opening = events.find((entry) => isKind(entry, "message"))?.body.text.trim();
+  return oneLine(name ?? opening?.split("\n", 1)[0] ?? "") || "New session";
+}
+
+/** The conversation and its subagents. */
+export function Lanes({ state, current }: { state: State; current: string }) {
+  const { showLane } = useContext(Around);
+  if (state.lanes.size < 2) return null;
+  return (
+    <nav class="lanes" aria-label="Lanes">
+      {[...state.lanes.values()].map(({ name, turn }) => (
+        <button key={name} type="button" class="badge" aria-pressed={name === current} onClick={() => showLane(name)}>
+          {turn && <i class="pulse" />}
+          {name === MAIN ? "Conversation" : name}
+        </button>
+      ))}
+    </nav>
+  );
+}
