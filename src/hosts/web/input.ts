@@ -1,0 +1,9 @@
+import type * as z from "zod/mini";
+import { SwornError } from "../../core/errors.ts";
+
+export function parsed<T>(schema: z.ZodMiniType<T>, value: unknown): T {
+  const result = schema.safeParse(value);
+  if (result.success) return result.data;
+  const problems = result.error.issues.map(({ path, code }) => `${path.join(".") || "the request"}: ${code}`);
+  throw new SwornError("usage", `The request has the wrong shape (${problems.join("; ")}).`);
+}

@@ -1,0 +1,221 @@
+// One session, as the browsers that watch it see it. Looking takes no lock: it is opened when someone acts on it.
+import {
+  type BlobRef,
+  type Event,
+  primitives,
+  readEvents,
+  type Session,
+  type Store,
+  SwornError,
+} from "../../plugin/index.ts";
+import type { Update } from "../../plugin/session.ts";
+import { readBlob } from "../../proof/blobs.ts";
+import type { Agent } from "../../sdk/agent.ts";
+import { LocalLive } from "../live/local.ts";
+import { connectLive, serveLive } from "../live/socket.ts";
+import type { Live } from "../view/live.ts";
+import type { Frame, Source } from "./protocol.ts";
+
+const POLL_MS = 1000;
+/** How long a session at rest keeps its lock and its background jobs with no browser on it. */
+const LINGER_MS = 30 * 60_000;
+
+export interface Place {
+  store: Store;
+  paths: Agent["paths"];
+  agentIn(cwd: string): Promise<Agent>;
+}
+
+interface Watcher {
+  /** The next event that it needs. */
+  next: number;
+  send(frame: Frame): void;
+  stop?(): void;
+}
+
+interface Running {
+  source: Source;
+  live: Live;
+  session?: Session;
+  close(): unknown;
+}
+
+export class Room {
+  private readonly watchers = new Set<Watcher>();
+  private running?: Running;
+  private queue: Promise<unknown> = Promise.resolve();
+  private timer?: NodeJS.Timeout;
+  private used = Date.now();
+  private cwd?: string;
+  private modified?: number;
+
+  constructor(
+    readonly id: string,
+    private readonly place: Place,
+  ) {}
+
+  get source(): Source {
+    return this.running?.source ?? "stored";
+  }
+
+  /** Resolves once the watcher is attached, to the function that stops it. */
+  watch(from: number, send: Watcher["send"]): Promise<() => void> {
+    return this.inOrder(async () => {
+      const watcher: Watcher = { next: from, send };
+      if (!this.running) await this.join();
+      await this.attach(watcher);
+      this.watchers.add(watcher);
+      this.wake();
+      return () => {
+        watcher.stop?.();
+        this.watchers.delete(watcher);
+      };
+    });
+  }
+
+  /** The running session. If no process runs it, this one opens it, in its own folder. */
+  live(): Promise<Live> {
+    return this.inOrder(async () => {
+      const running = this.running ?? (await this.join());
+      if (running) return running.live;
+      const agent = await this.place.agentIn(await this.folder());
+      return this.host(agent, await agent.open(this.id));
+    });
+  }
+
+  async host(agent: Agent, session: Session): Promise<Live> {
+    const live = new LocalLive(agent, session);
+    const unserve = await serveLive(live, agent.paths, session.id).catch((error) => {
+      session.notice(`A terminal cannot join this session: ${error.message}`);
+    });
+    await this.change({ source: "here", live, session, close: () => session.close().finally(() => unserve?.()) });
+    return live;
+  }
+
+  async folder(): Promise<string> {
+    return this.cwd ?? (await this.read()).cwd;
+  }
+
+  /** Undefined while nothing runs it. */
+  async info() {
+    return this.running?.live.info();
+  }
+
+  async readBlob(ref: BlobRef): Promise<Uint8Array> {
+    if (this.running) return Buffer.from(await this.running.live.readBlob(ref), "base64");
+    return readBlob(primitives, (await this.place.store.read(this.id)).blobs, ref);
+  }
+
+  /** Stops what this process runs, and frees the lock. A terminal's session goes on. */
+  release(): Promise<void> {
+    return this.inOrder(async () => {
+      if (this.source !== "here") return;
+      const { session, close } = this.running as Running;
+      await close();
+      // One that was never written to is gone.
+      if (!session?.head) this.dismiss();
+      await this.change(undefined);
+    });
+  }
+
+  close(): Promise<unknown> {
+    return this.inOrder(async () => {
+      this.dismiss();
+      await this.running?.close();
+    }).finally(() => clearInterval(this.timer));
+  }
+
+  private dismiss(): void {
+    for (const watcher of this.watchers) watcher.stop?.();
+    this.watchers.clear();
+  }
+
+  private inOrder<T>(job: () => Promise<T>): Promise<T> {
+    this.used = Date.now();
+    const done = this.queue.then(job);
+    this.queue = done.catch(() => {});
+    return done;
+  }
+
+  private async join(): Promise<Running | undefined> {
+    const live = await connectLive(this.place.paths, this.id);
+    if (!live) return undefined;
+    const running: Running = { source: "terminal", live, close: live.close };
+    live.closed
+      .then(() => this.inOrder(async () => this.running === running && this.change(undefined)))
+      .catch(() => {});
+    await this.change(running);
+    return running;
+  }
+
+  private async change(running: Running | undefined): Promise<void> {
+    this.running = running;
+    this.wake();
+    for (const watcher of this.watchers) await this.attach(watcher);
+  }
+
+  private async attach(watcher: Watcher): Promise<void> {
+    watcher.stop?.();
+    watcher.stop = undefined;
+    const { source, running } = this;
+    if (!running) return watcher.send({ source, updates: unseen(watcher, (await this.read()).events) });
+    let frame: (Frame & { updates: Update[] }) | undefined;
+    const pending = (first: Frame = {}) => {
+      frame = { ...first, updates: [] };
+      const sending = frame;
+      setImmediate(() => {
+        frame = undefined;
+        watcher.send(sending);
+      });
+      return frame;
+    };
+    pending({ source });
+    watcher.stop = running.live.watch((update) => {
+      if (update.type === "event") watcher.next = update.event.seq + 1;
+      (frame ?? pending()).updates.push(update);
+    }, watcher.next);
+  }
+
+  private async read() {
+    const { bytes } = await this.place.store.read(this.id);
+    try {
+      const events = readEvents(bytes);
+      const { cwd } = (events[0] as Event<"session">).body;
+      this.cwd = cwd;
+      return { events, cwd };
+    } catch (cause) {
+      const advice = `To see where, run: sworn verify ${this.id}`;
+      throw new SwornError("tampered", `The record of session ${this.id} is damaged. ${advice}`, { cause });
+    }
+  }
+
+  private wake(): void {
+    this.timer ??= setInterval(() => this.tick().catch(() => {}), POLL_MS).unref(); // the next tick tries again
+  }
+
+  private async tick(): Promise<void> {
+    const lanes = [...(this.running?.session?.state.lanes.values() ?? [])];
+    if (this.watchers.size || lanes.some(({ turn }) => turn)) this.used = Date.now();
+    if (this.source === "here") return Date.now() - this.used > LINGER_MS ? this.release() : undefined;
+    if (this.watchers.size) return this.inOrder(() => this.follow());
+    this.running?.close();
+    clearInterval(this.timer);
+    this.timer = undefined;
+  }
+
+  /** A terminal may take up a stored session, and a headless run may add to it. */
+  private async follow(): Promise<void> {
+    if (this.running || (await this.join())) return;
+    const { modified } = (await this.place.store.list(this.cwd)).find(({ id }) => id === this.id) ?? {};
+    if (modified === this.modified) return;
+    this.modified = modified;
+    const { events } = await this.read();
+    for (const watcher of this.watchers) watcher.send({ updates: unseen(watcher, events) });
+  }
+}
+
+function unseen(watcher: Watcher, events: ReturnType<typeof readEvents>): Update[] {
+  const updates = events.slice(watcher.next).map((event): Update => ({ type: "event", event }));
+  watcher.next += updates.length;
+  return updates;
+}
