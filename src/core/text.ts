@@ -13,3 +13,7 @@ export function oneLine(text: string, width = 120): string {
     .trim();
   return line.length > width || text.length > width * 8 ? `${line.slice(0, width - 1).toWellFormed()}…` : line;
 }
+
+/** For text that the user must judge, where a hidden part could change the meaning: nothing is dropped. */
+export const revealed = (text: string): string =>
+  text.replace(/[^\P{C}\n\t]/gu, (char) => `\\u{${char.codePointAt(0)?.toString(16)}}`);
