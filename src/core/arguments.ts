@@ -5,7 +5,7 @@ import type { Json } from "./events.ts";
 
 export type Fields = { [key: string]: Json | undefined };
 type Schema = {
-  type?: string;
+  type?: string | string[];
   properties?: Record<string, Schema>;
   required?: string[];
   items?: Schema;
@@ -32,7 +32,7 @@ export function parseArguments(text: string): Json {
 }
 
 export function repair(value: Json, schema: Schema): Json {
-  const decoded = typeof value === "string" && schema.type && schema.type !== "string" ? decode(value) : value;
+  const decoded = typeof value === "string" && schema.type && !schema.type.includes("string") ? decode(value) : value;
   if (schema.type === "array") {
     const items = Array.isArray(decoded) ? decoded : [isFields(decoded) ? decoded : value];
     return items.map((item) => repair(item, schema.items ?? {}));

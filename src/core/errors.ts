@@ -20,6 +20,11 @@ export type ErrorCode =
 export class SwornError extends Error {
   override readonly name = "SwornError";
 
+  /** A plugin may throw one from another copy of this package. */
+  static override [Symbol.hasInstance](value: unknown): boolean {
+    return value instanceof Error && value.name === "SwornError";
+  }
+
   constructor(
     readonly code: ErrorCode,
     message: string,

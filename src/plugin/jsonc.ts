@@ -2,14 +2,23 @@ import { readFileSync } from "node:fs";
 import { type ParseError, parse, printParseErrorCode } from "jsonc-parser";
 import { messageOf, SwornError } from "../core/errors.ts";
 
-/** A JSON file that a person saved: comments, trailing commas, a BOM and CRLF are fine. A blank one is `{}`. */
-export function readJsonc(path: string): unknown {
-  let text: string;
+function reading<T>(path: string, read: () => T): T {
   try {
-    text = new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(path));
+    return read();
   } catch (cause) {
     throw new SwornError("settings", `Cannot read ${path} as UTF-8 text: ${messageOf(cause)}`, { cause });
   }
+}
+
+export const readJsonc = (path: string): unknown =>
+  parseJsonc(
+    reading(path, () => readFileSync(path)),
+    path,
+  );
+
+/** A JSON file that a person saved: comments, trailing commas, a BOM and CRLF are fine. A blank one is `{}`. */
+export function parseJsonc(bytes: Uint8Array, path: string): unknown {
+  const text = reading(path, () => new TextDecoder("utf-8", { fatal: true }).decode(bytes));
   const errors: ParseError[] = [];
   const value = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
   const [first] = errors;

@@ -1,3 +1,4 @@
+import { revealed } from "../../core/text.ts";
 // What `/versions` and `sworn versions` do.
 import { unifiedDiff } from "../../plugin/diff.ts";
 import { printable, SwornError } from "../../plugin/index.ts";
@@ -39,8 +40,7 @@ export function diffOf({ path, before, after }: Version): string {
     side &&
     (side.base64 === undefined ? `(over 1 MB: ${side.version})\n` : Buffer.from(side.base64, "base64").toString());
   const diff = unifiedDiff(path.slice(1), textOf(before), textOf(after)).replaceAll("\r\n", "\n");
-  // Whoever approves code must see all of it, so control characters are spelt out and not dropped.
-  return diff.replace(/[^\P{C}\n\t]/gu, (mark) => `\\u{${mark.codePointAt(0)?.toString(16)}}`).trimEnd();
+  return revealed(diff).trimEnd();
 }
 
 /** What the file holds now becomes a version first, so a rollback loses nothing and can be rolled back. */
