@@ -72,6 +72,7 @@ const COMMANDS: HostCommand[] = [
     description: "Finish a turn that stopped early",
     async run(_, live) {
       const { turn, inbox, ended } = live.session.main.state;
+      if (live.session.main.busy) return said("The turn is running.");
       if (!turn && !inbox.length && (ended?.reason ?? "done") === "done") return said("There is nothing to finish.");
       await live.begin("request", () => live.session.resume());
       return { type: "done" };
@@ -116,11 +117,9 @@ const COMMANDS: HostCommand[] = [
 const namesOf = ({ name, aliases = [] }: CommandInfo) => [name, ...aliases];
 
 export function commandsOf(session: Session): CommandInfo[] {
-  // Of two with one name, the later is the one that runs.
-  const byName = new Map([...session.commands, ...COMMANDS].map((command) => [command.name, command]));
-  return [...byName.values()]
-    .map(({ name, aliases, usage, description }) => ({ name, aliases, usage, description }))
-    .sort((a, b) => (a.name < b.name ? -1 : 1));
+  // Of two with one name, the later is the one that runs. The screens' own are listed first.
+  const byName = new Map([...COMMANDS, ...session.commands, ...COMMANDS].map((command) => [command.name, command]));
+  return [...byName.values()].map(({ name, aliases, usage, description }) => ({ name, aliases, usage, description }));
 }
 
 export async function runCommand(line: string, live: LocalLive): Promise<Outcome> {

@@ -10,6 +10,7 @@ import {
   SwornError,
   textOf,
 } from "../../plugin/index.ts";
+import { typedPart } from "../view/blocks.ts";
 import { ENDINGS, plural } from "../view/format.ts";
 import type { Choice, Outcome } from "../view/live.ts";
 
@@ -28,6 +29,8 @@ function wordsOf(state: State, entry: Entry | undefined): string | undefined {
   return texts.length ? texts.join("\n\n") : undefined;
 }
 
+const firstLine = (markdown: string) => (/\S.*/.exec(markdown)?.[0] ?? "").replace(/^#+ |\*\*|`/g, "");
+
 /** Each message of the user and each end of a turn. A line is indented where the history divides. */
 function treeChoices(state: State): Choice[] {
   const root: Place = { seq: -1, label: "", children: [] };
@@ -36,10 +39,11 @@ function treeChoices(state: State): Choice[] {
   for (const entry of state.events) {
     if (entry.lane !== MAIN) continue;
     if (entry.kind === "admit") reply = "";
-    if (isKind(entry, "reply")) reply = textOf(entry.body.parts);
+    if (isKind(entry, "reply")) reply = firstLine(textOf(entry.body.parts));
     const words = wordsOf(state, entry);
     const ending = isKind(entry, "end") && ((entry.body.reason === "done" && reply) || ENDINGS[entry.body.reason]);
-    const label = words === undefined ? ending && `  ${oneLine(ending, 200)}` : `› ${oneLine(words, 200)}`;
+    const label =
+      words === undefined ? ending && `  ↳ ${oneLine(ending, 200)}` : `You: ${oneLine(typedPart(words).typed, 200)}`;
     const above = nearest.get(entry.parent) ?? root;
     const place = label ? { seq: entry.seq, label, children: [] } : above;
     if (label) above.children.push(place);

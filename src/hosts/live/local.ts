@@ -40,7 +40,16 @@ export class LocalLive implements Live {
       (error) => ({ problem: messageOf(error) }),
     );
     const walls = { sandbox: settings.sandbox ?? "workspace-write", network: settings.allowNetwork === true };
-    return { id, cwd, ...model, ...walls, ceiling: state.ledger.ceiling?.toString(), branch: await branchOf(cwd) };
+    const preferences = { keys: settings.keys, notify: settings.notify };
+    return {
+      id,
+      cwd,
+      ...model,
+      ...walls,
+      preferences,
+      ceiling: state.ledger.ceiling?.toString(),
+      branch: await branchOf(cwd),
+    };
   }
 
   async submit(input: Input): Promise<Outcome> {
@@ -99,7 +108,8 @@ export class LocalLive implements Live {
       `${USER_SHELL}-${this.session.state.events.length}-${this.shells++}`,
     );
     if (!line.startsWith("!!")) {
-      const text = `The user ran this command:\n$ ${command}\n${result.text}`;
+      const shown = (await this.session.find("masker")?.mask(command)) ?? command;
+      const text = `The user ran this command:\n$ ${shown}\n${result.text}`;
       main.append({ kind: "note", body: { from: USER_SHELL, text } });
     }
     await this.session.commit();

@@ -7,6 +7,7 @@ import {
   messageOf,
   type Route,
   type Session,
+  SwornError,
   type Update,
 } from "../../plugin/index.ts";
 import type { Agent } from "../../sdk/agent.ts";
@@ -14,7 +15,7 @@ import type { Action } from "../../settings/keys.ts";
 import { typedPart } from "../view/blocks.ts";
 import { ENDINGS } from "../view/format.ts";
 import type { Input, Outcome } from "../view/live.ts";
-import { Attached } from "./attached.ts";
+import { Attached, joinRunning, localSource, type Source } from "./attached.ts";
 import { Composer } from "./composer.ts";
 import { type Ask, Dialog } from "./dialog.ts";
 import { Display, type Scene } from "./display.ts";
@@ -25,7 +26,6 @@ import { Screen } from "./screen.ts";
 
 /** Two presses within this time are a pair. */
 const TWICE_MS = 1000;
-/** A user who pressed a key this lately is at the keyboard, and may not have seen a question that has just come. */
 const TYPING_MS = 800;
 const HISTORY = 100;
 
@@ -43,15 +43,18 @@ export class App implements Scene {
   private lastPress: { action?: Action; at: number } = { at: 0 };
   private typedAt = 0;
   private focused?: boolean;
+  private leaving = false;
   private leave = () => {};
 
   constructor(
-    private readonly agent: Agent,
-    session: Session,
+    readonly agent: Agent,
+    source: Source,
+    /** False if flags were given, which a session that another process runs would not obey. */
+    private readonly mayJoin: boolean,
   ) {
     const listener = keyboard({
       key: (sequence) => this.attempt(() => this.key(sequence)),
-      paste: (text) => this.attempt(() => (this.target() ?? this.composer).paste(text)),
+      paste: (text) => this.attempt(() => (this.dialog ?? this.composer).paste(text)),
       focus: (focused) => {
         this.focused = focused;
       },
@@ -59,57 +62,69 @@ export class App implements Scene {
     this.screen = new Screen(listener, () => this.display.redraw());
     this.display = new Display(this.screen, this);
     this.questions = new Questions(this, this.screen.terminal, this.display, (job) => this.attempt(job));
-    this.keys = new Keys(session.settings.keys);
+    this.keys = new Keys(source.preferences.keys);
     this.composer = new Composer(
       { terminal: this.screen.terminal, requestRender: () => this.display.now() },
       (text) => this.attached.live.complete(text),
       (input) => this.attempt(() => this.submit(input)),
     );
-    this.attached = this.attach(session);
+    this.attached = this.attach(source);
   }
 
+  /** A question that comes while the user types waits for a pause, so that no key answers it unseen. */
   get dialog(): Dialog | undefined {
-    return this.dialogs.at(-1) ?? this.questions.dialog;
+    return this.dialogs.at(-1) ?? (Date.now() - this.typedAt > TYPING_MS ? this.questions.dialog : undefined);
   }
 
   /** Resolves, with the session that was open last, once it is closed and the terminal is as it was. */
-  async run(opening: string | undefined): Promise<Session> {
+  async run(opening: string | undefined): Promise<Attached> {
     const left = new Promise<void>((resolve) => {
       this.leave = resolve;
     });
     try {
       this.screen.start();
       await this.display.start();
-      this.attempt(() => this.begin(opening));
+      this.attempt(() => this.begin(opening, true));
       await left;
-      this.display.draw();
     } finally {
       this.screen.stop();
       await this.attached.close();
     }
-    return this.attached.session;
+    this.display.finish();
+    return this.attached;
   }
 
   quit(): void {
+    this.leaving = true;
     this.leave();
   }
 
-  private attach(session: Session): Attached {
-    const attached = new Attached(this.agent, session, (update) => this.onUpdate(update));
+  private attach(source: Source): Attached {
+    const attached: Attached = new Attached(
+      source,
+      (update) => this.attached?.source === source && this.onUpdate(update),
+    );
     const sent = attached.view.main.blocks.filter((block) => block.type === "user").slice(-HISTORY);
     for (const { text } of sent) this.composer.remember(typedPart(text).typed);
+    // When the other process leaves the session, this one takes it over.
+    const takeOver = () => this.attached === attached && !this.leaving && this.attempt(() => this.switchTo(source.id));
+    if ("closed" in source.live) void source.live.closed.then(takeOver);
     return attached;
   }
 
-  private async begin(opening?: string): Promise<void> {
+  private async begin(opening?: string, atLaunch = false): Promise<void> {
     const { attached } = this;
+    this.questions.sync();
     await attached.refresh();
-    const { problem } = attached.info ?? {};
-    const { model, baseUrl } = attached.session.settings;
-    if (problem && (model || baseUrl || attached.session.head)) attached.view.notice(problem, "error");
+    const session = attached.local?.session;
+    const problem = session && attached.info?.problem;
+    if (problem && (session.settings.model || session.settings.baseUrl || session.head))
+      attached.view.notice(problem, "error");
     if (problem && opening !== "/resume") await this.carryOut({ type: "setup" });
-    if (opening) await this.submit({ text: opening });
-    else if (attached.view.main.turn && !attached.session.main.busy) await this.submit({ text: "/continue" });
+    if (opening) return this.submit({ text: opening });
+    if (!session?.main.state.turn || session.main.busy) return;
+    if (atLaunch) return this.submit({ text: "/continue" });
+    session.notice("The last turn was broken off. /continue finishes it.");
   }
 
   /** Whatever fails is shown, and the interface goes on. */
@@ -123,31 +138,24 @@ export class App implements Scene {
   }
 
   private onUpdate(update?: Update): void {
-    if (update?.type === "event") {
-      this.questions.sync();
-      this.announce(update.event);
-    }
+    this.questions.sync();
+    if (update?.type === "event") this.announce(update.event);
     this.display.changed();
   }
 
   private announce(event: Entry): void {
     const away = this.focused === undefined ? Date.now() - this.lastPress.at > 5 * TWICE_MS : !this.focused;
-    if (!away || !this.screen.active || this.attached.session.settings.notify === false) return;
+    if (!away || !this.screen.active || this.attached.preferences.notify === false) return;
     if (event.kind === "question") this.screen.notify("An answer is needed");
     if (isKind(event, "end") && event.lane === MAIN) this.screen.notify(ENDINGS[event.body.reason]);
   }
 
   // Keys
 
-  /** The dialog that takes keys. One that opens under a user's fingers waits for a pause. */
-  private target(): Dialog | undefined {
-    return this.dialogs.at(-1) ?? (Date.now() - this.typedAt > TYPING_MS ? this.questions.dialog : undefined);
-  }
-
   private key(sequence: string): unknown {
     const action = this.keys.actionOf(sequence);
     const twice = action === this.lastPress.action && Date.now() - this.lastPress.at < TWICE_MS;
-    const dialog = this.target();
+    const dialog = this.dialog;
     this.lastPress = { action: dialog ? undefined : action, at: Date.now() };
     this.hint = undefined;
     if (dialog) return dialog.key(sequence);
@@ -159,10 +167,13 @@ export class App implements Scene {
 
   private act(action: Action, sequence: string, twice: boolean): unknown {
     const { composer, display } = this;
-    const busy = this.attached.session.main.busy || this.running !== undefined;
+    const busy =
+      this.attached.view.main.turn !== undefined ||
+      this.attached.local?.session.main.busy ||
+      this.running !== undefined;
     switch (action) {
       case "send":
-        return composer.send(sequence);
+        return composer.send();
       case "queue": {
         const input = composer.take();
         return input && this.submit({ ...input, mode: "queue" });
@@ -276,13 +287,14 @@ export class App implements Scene {
       if (this.running === running) this.running = undefined;
     }
     if (!isCommand) return;
-    this.keys = new Keys(attached.session.settings.keys);
-    void attached.refresh();
+    void attached.refresh().then(() => {
+      this.keys = new Keys(this.attached.preferences.keys);
+    });
     await this.carryOut(outcome, input.text);
   }
 
   private async carryOut(outcome: Outcome, line?: string): Promise<void> {
-    const { view, live } = this.attached;
+    const { view, local } = this.attached;
     switch (outcome.type) {
       case "text":
         view.notice(outcome.text, "info", Date.now(), line);
@@ -309,7 +321,8 @@ export class App implements Scene {
         this.watch(outcome.lane);
         break;
       case "setup": {
-        const said = await (await import("./setup.ts")).connectModel(live, this.ask);
+        if (!local) throw new SwornError("usage", "Another process runs this session. Connect a model there.");
+        const said = await (await import("./setup.ts")).connectModel(local, this.ask);
         await this.attached.refresh();
         if (said || !this.attached.info?.route) view.notice(said ?? "No model is connected. /login connects one.");
         break;
@@ -337,18 +350,23 @@ export class App implements Scene {
 
   /** The other session opens first, so that a failure leaves this one as it was. */
   private async switchTo(id: string | undefined): Promise<void> {
-    const before = this.attached;
-    if (id === before.session.id) return;
-    const session = await (id ? this.agent.open(id) : this.agent.start());
-    const { route } = before.info ?? {};
-    // A new session goes on with the model that was chosen in this one.
-    if (!id && route) await session.main.setModel(choiceOf(route)).catch((error) => session.notice(messageOf(error)));
-    this.attached = this.attach(session);
-    this.questions.sync();
+    const { agent, attached: before } = this;
+    if (id === before.source.id && before.local) return;
+    const source = await (id ? agent.open(id) : this.fresh(before.info?.route)).then(
+      (session) => localSource(agent, session),
+      (error) => (this.mayJoin ? joinRunning(agent, id, error) : Promise.reject(error)),
+    );
+    this.attached = this.attach(source);
     this.watch(MAIN);
     await before.close();
     await this.begin();
   }
-}
 
-const choiceOf = ({ provider, model, effort }: Route) => `${provider}/${model}${effort ? `:${effort}` : ""}`;
+  /** A new session goes on with the model of the last. */
+  private async fresh(route: Route | undefined): Promise<Session> {
+    const session = await this.agent.start();
+    const choice = route && `${route.provider}/${route.model}${route.effort ? `:${route.effort}` : ""}`;
+    if (choice) await session.main.setModel(choice).catch((error) => session.notice(messageOf(error)));
+    return session;
+  }
+}

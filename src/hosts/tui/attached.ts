@@ -1,56 +1,105 @@
-// One open session as the terminal holds it: its view, and the socket through which a browser shares it.
-import { messageOf, type Session, type Update } from "../../plugin/index.ts";
+// One session as the terminal holds it: run here and shared through a socket, or run by another process.
+import { codeOf, messageOf, type Session, type Update } from "../../plugin/index.ts";
 import type { Agent } from "../../sdk/agent.ts";
 import { LocalLive } from "../live/local.ts";
+import type { RemoteLive } from "../live/socket.ts";
 import type { Info } from "../view/live.ts";
 import { View } from "../view/view.ts";
 
+export interface Source {
+  live: LocalLive | RemoteLive;
+  id: string;
+  cwd: string;
+  preferences: Info["preferences"];
+}
+
+export const localSource = (agent: Agent, session: Session): Source => ({
+  live: new LocalLive(agent, session),
+  id: session.id,
+  cwd: session.cwd,
+  preferences: session.settings,
+});
+
+/** If the session was refused because another process runs it, joins it there. Any other refusal stands. */
+export async function joinRunning(agent: Agent, id: string | undefined, refusal: unknown): Promise<Source> {
+  if (codeOf(refusal) !== "locked") throw refusal;
+  const live = await (await import("../live/socket.ts")).connectLive(agent.paths, (await agent.read(id)).id);
+  if (!live) throw refusal;
+  return { live, ...(await live.info()) };
+}
+
 export class Attached {
   readonly view = new View();
-  readonly live: LocalLive;
+  readonly live: Source["live"];
+  /** Undefined if another process runs the session. */
+  readonly local?: LocalLive;
   info?: Info;
   private serving?: Promise<unknown>;
   private stopServing?: () => void;
+  private refreshes = 0;
   private readonly stopWatching: () => void;
 
-  /** `onChange` is told only of what is new, and not of the history. */
+  /** `onChange` is given only the updates that are news. */
   constructor(
-    agent: Agent,
-    readonly session: Session,
+    readonly source: Source,
     private readonly onChange: (update?: Update) => void,
   ) {
-    this.live = new LocalLive(agent, session);
-    let replayed = false;
+    this.live = source.live;
+    this.local = source.live instanceof LocalLive ? source.live : undefined;
+    const since = Date.now();
     this.stopWatching = this.live.watch((update) => {
       this.view.apply(update);
-      if (!replayed) return;
-      if (update.type === "event") this.share();
-      if (update.type === "event" && ["end", "route", "mounted"].includes(update.event.kind)) void this.refresh();
+      const event = update.type === "event" ? update.event : undefined;
+      if (event && event.time < since) return onChange();
+      if (event) this.share();
+      if (event && ["end", "route", "mounted"].includes(event.kind)) void this.refresh();
       onChange(update);
     });
-    replayed = true;
-    if (session.head) setImmediate(() => this.share());
+    if (this.local?.session.head) setImmediate(() => this.share());
+  }
+
+  get preferences(): Info["preferences"] {
+    return (this.info ?? this.source).preferences;
+  }
+
+  /** A turn that a crash left open is in the record, but nothing works on it. */
+  get busy(): boolean {
+    return this.local?.session.main.busy ?? this.view.main.turn !== undefined;
+  }
+
+  /** Whether there is anything to come back to. */
+  get saved(): boolean {
+    return this.view.state.events.length > 0;
   }
 
   async refresh(): Promise<void> {
-    this.info = await this.live.info();
+    const turn = ++this.refreshes;
+    const info = await this.live.info().catch(() => this.info); // the loss of the other process is told elsewhere
+    if (turn === this.refreshes || !this.info) this.info = info;
     this.onChange();
   }
 
   async close(): Promise<void> {
+    this.serving ??= Promise.resolve();
     await this.serving;
-    this.serving = Promise.resolve();
-    this.stopServing?.();
-    await this.session.close().finally(this.stopWatching);
+    const { live } = this;
+    try {
+      await (live instanceof LocalLive ? live.session.close() : live.close());
+    } finally {
+      // Last, so that a screen that joined finds the lock free.
+      this.stopServing?.();
+      this.stopWatching();
+    }
   }
 
   /** A session that is not on disk yet is in no list, so nobody could ask for it. */
   private share(): void {
-    const { live, session } = this;
+    const { local } = this;
+    if (!local) return;
     this.serving ??= import("../live/socket.ts")
       .then(async ({ serveLive }) => {
-        this.stopServing = await serveLive(live, live.agent.paths, session.id);
+        this.stopServing = await serveLive(local, local.agent.paths, local.session.id);
       })
-      .catch((error) => session.notice(`A browser cannot share this session: ${messageOf(error)}`));
+      .catch((error) => local.session.notice(`A browser cannot share this session: ${messageOf(error)}`));
   }
 }

@@ -91,11 +91,15 @@ function callLines(call: CallBlock, view: View, look: Look): string[] {
             ? red
             : yellow;
   const changed = call.diff === undefined ? undefined : diffRows(call.diff);
-  const quiet = status === "ok" && QUIET.has(tool) && !look.expanded;
+  const quiet = !look.expanded && (status === "ok" ? QUIET.has(tool) : status === "denied" && call.asked);
+  // The message that follows names the files that it attached.
+  if (quiet && call.direct && tool === "read") return [];
   const { lines } = fieldsOf(result?.details);
   const facts = joined([
     changed && `${green(`+${changed.added}`)} ${red(`−${changed.removed}`)}`,
     typeof lines === "number" && dim(plural(lines, "line")),
+    tool === "todo" && status === "ok" && dim(oneLine(result?.text ?? "").replace(/\.$/, "")),
+    call.direct && dim(call.byUser ? "by you" : "by Sworn"),
     status in STATUS && yellow(STATUS[status as keyof typeof STATUS]),
     (result?.ms ?? 0) >= 1000 && dim(formatDuration(result?.ms ?? 0)),
   ]);
@@ -130,7 +134,16 @@ function userLines({ text, images }: UserBlock, look: Look): string[] {
   const edge = accent("▌ ");
   const attached = [...files.map((file) => oneLine(file)), ...(images?.length ? [plural(images.length, "image")] : [])];
   return [
-    ...all.slice(0, most).flatMap((line) => hang(edge, bold(line), look.width, edge)),
+    ...all
+      .slice(0, most)
+      .flatMap((line) =>
+        hang(
+          edge,
+          bold(look.expanded ? line : clip(line.slice(0, look.width * most * 2), look.width * most)),
+          look.width,
+          edge,
+        ),
+      ),
     ...(all.length > most ? [edge + more(all.length - most, "more line", look)] : []),
     ...(attached.length ? hang(edge, dim(`Attached: ${attached.join(", ")}`), look.width, edge) : []),
   ];
@@ -178,7 +191,13 @@ function noticeLines({ text, level, command }: NoticeBlock, look: Look): string[
   if (text.startsWith("diff --git ")) return diff(diffRows(text).rows, Infinity, { ...look, expanded: true });
   const [mark, style] =
     level === "error" ? [red("✗ "), red] : level === "warning" ? [yellow("! "), plain] : ["  ", plain];
-  return hang(mark, style(safe(text.trimEnd())), look.width);
+  return safe(text.trimEnd())
+    .split("\n")
+    .flatMap((line, at) => {
+      // The last column of a table wraps under itself.
+      const columns = /^.* {2}(?=\S)/.exec(line.slice(0, look.width / 2))?.[0] ?? "";
+      return hang((at ? "  " : mark) + style(columns), style(line.slice(columns.length)), look.width);
+    });
 }
 
 export function blockLines(block: Exclude<Block, ReplyBlock>, view: View, look: Look): string[] {

@@ -1,6 +1,7 @@
 // The editor, with its pastes, images and completions.
 import type { AutocompleteProvider } from "@earendil-works/pi-tui/dist/autocomplete.js";
 import { Editor } from "@earendil-works/pi-tui/dist/components/editor.js";
+import { matchesKey } from "@earendil-works/pi-tui/dist/keys.js";
 import type { TUI } from "@earendil-works/pi-tui/dist/tui.js";
 import { printable } from "../../core/text.ts";
 import type { Completions, Input } from "../view/live.ts";
@@ -60,13 +61,15 @@ export class Composer {
   }
 
   key(sequence: string): void {
-    this.editor.handleInput(sequence);
+    // Enter comes here only if the user has given `send` another key.
+    if (matchesKey(sequence, "enter")) this.newLine();
+    else this.editor.handleInput(sequence);
   }
 
-  send(sequence: string): void {
+  send(): void {
     // Completions arrive late, so the chosen one may be for fewer letters than have been typed since.
     if (this.completing && this.editor.getText() !== this.completed) this.dismiss();
-    this.key(sequence);
+    this.editor.handleInput("\r");
   }
 
   /** Closes the list of completions. */
@@ -105,7 +108,7 @@ export class Composer {
     this.text = [text, this.text].filter(Boolean).join("\n\n");
   }
 
-  render(width: number, placeholder: string): string[] {
+  render(width: number, placeholder: string, mode: string): string[] {
     const [top = "", ...rest] = this.editor.render(Math.max(4, width - 6));
     const end = rest.findIndex((line) => line.startsWith(BORDER));
     const shell = this.editor.getText().startsWith("!");
@@ -116,7 +119,7 @@ export class Composer {
       lines,
       width,
       shell ? yellow : dim,
-      shell ? yellow("shell") : scrolled(top),
+      shell ? yellow("shell") : scrolled(top) || mode,
       scrolled(rest[end]),
     );
     return [...box, ...rest.slice(end + 1).map((line) => `  ${line}`)];

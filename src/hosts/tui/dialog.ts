@@ -28,7 +28,7 @@ export interface Chosen<T> {
 
 const MOST_ROWS = 12;
 /** The frame, the line for typing, and the gaps around them. */
-export const DIALOG_CHROME = 6;
+export const DIALOG_CHROME = 7;
 
 export class Dialog<T extends Item = Item> {
   private readonly input = new Input();
@@ -78,11 +78,17 @@ export class Dialog<T extends Item = Item> {
     const lines = [
       ...above,
       ...(above.length ? [""] : []),
-      ...(typing ? [...list, this.line(inner)] : [this.line(inner), ...list]),
+      ...(typing ? [...list, this.line(inner)] : [this.line(inner), "", ...list]),
     ];
     const place = this.shown.length > rows ? `${this.selected + 1}/${this.shown.length} · ` : "";
     const hint = `${place}${choices?.length ? "↑↓ move · " : ""}enter accepts · esc ${urgent ? "declines" : "goes back"}`;
-    return framed(lines, width, urgent ? yellow : accent, bold(oneLine(title)), dim(hint));
+    return framed(
+      height > 16 ? ["", ...lines, ""] : lines,
+      width,
+      urgent ? yellow : accent,
+      bold(oneLine(title)),
+      dim(hint),
+    );
   }
 
   /** Typed words take the place of a choice, so that stray typing never approves anything. */

@@ -1,6 +1,7 @@
 // Lays out each frame: the transcript's new lines, and under them all that still changes.
 import { MAIN, VERSION } from "../../core/events.ts";
 import { oneLine } from "../../core/text.ts";
+import type { Agent } from "../../sdk/agent.ts";
 import type { CallBlock } from "../view/blocks.ts";
 import { footerOf } from "../view/footer.ts";
 import type { Attached } from "./attached.ts";
@@ -9,11 +10,12 @@ import type { Dialog } from "./dialog.ts";
 import type { Keys } from "./keys.ts";
 import type { Printer } from "./printer.ts";
 import type { Screen } from "./screen.ts";
-import { activityLine, activityOf, footerLines, inboxLines, SPIN_MS, todoLines } from "./status.ts";
+import { activityLine, activityOf, footerLines, inboxLines, modeLabel, SPIN_MS, todoLines } from "./status.ts";
 import { accent, bold, dim, joined, magenta, yellow } from "./style.ts";
 
 /** What the display reads. */
 export interface Scene {
+  agent: Agent;
   attached: Attached;
   keys: Keys;
   composer: Composer;
@@ -82,6 +84,12 @@ export class Display {
     this.draw();
   }
 
+  /** Once the terminal is restored: what closing the session brought to an end. */
+  finish(): void {
+    this.layOut();
+    this.screen.print(this.pending.splice(0));
+  }
+
   print(lines: string[]): void {
     this.pending = this.pending.concat(lines);
   }
@@ -100,8 +108,8 @@ export class Display {
     const room = Math.max(0, rows - below.length);
     this.screen.draw(this.pending.splice(0), [...(room ? this.transcriptLines.slice(-room) : []), ...below]);
     const { state, questions } = attached.view;
-    const mark = questions.length ? "? " : attached.view.main.turn ? "● " : "";
-    this.screen.setTitle(`${mark}${state.name ?? attached.session.cwd.split("/").at(-1)} · sworn`);
+    const mark = questions.length ? "? " : attached.busy ? "● " : "";
+    this.screen.setTitle(`${mark}${state.name ?? attached.source.cwd.split("/").at(-1)} · sworn`);
     if (activity || this.scene.running) this.drawIn(SPIN_MS);
   }
 
@@ -122,7 +130,7 @@ export class Display {
     const { attached, lane, keys } = this.scene;
     const width = Math.max(12, this.screen.terminal.columns);
     const display = ({ tool, result }: CallBlock) => {
-      const entry = attached.session.tools.find(({ name }) => name === tool);
+      const entry = attached.local?.session.tools.find(({ name }) => name === tool);
       try {
         const text = result && entry && "display" in entry ? entry.display?.(result) : undefined;
         return text === undefined ? undefined : printing.renderMarkdown(text, width - 4);
@@ -139,18 +147,27 @@ export class Display {
 
   private banner(): string[] {
     const { attached, lane } = this.scene;
-    const { cwd } = attached.session;
-    const { home } = attached.live.agent.paths;
+    const { cwd } = attached.source;
+    const { home } = this.scene.agent.paths;
     const folder = `${cwd}/`.startsWith(`${home}/`) ? `~${cwd.slice(home.length)}` : cwd;
     const title = `${accent("◆")} ${bold("Sworn")} ${dim(VERSION)}`;
-    return ["", joined([title, dim(oneLine(folder)), lane !== MAIN && magenta(`lane ${lane}`)])];
+    return [
+      "",
+      joined([
+        title,
+        dim(oneLine(folder)),
+        !attached.local && dim("run by another process"),
+        lane !== MAIN && magenta(`lane ${lane}`),
+      ]),
+    ];
   }
 
   private activity(): string | undefined {
     const { attached, lane, running, dialog, keys } = this.scene;
     const transcript = attached.view.lane(lane);
     if (dialog) return undefined;
-    if (transcript.turn) return activityLine(activityOf(transcript), transcript.turn.began, keys);
+    const doing = attached.view.questions.length ? yellow("A question waits until you pause") : activityOf(transcript);
+    if (transcript.turn && attached.busy) return activityLine(doing, transcript.turn.began, keys);
     if (!running || Date.now() - running.since < PATIENCE_MS) return undefined;
     return activityLine(oneLine(running.line, 40), running.since, keys);
   }
@@ -158,12 +175,13 @@ export class Display {
   private below(activity: string | undefined, width: number, rows: number): string[] {
     const { attached, composer, dialog, keys, lane, hint } = this.scene;
     const { view, info } = attached;
-    const footer = hint ? [`  ${yellow(hint)}`] : info ? footerLines(footerOf(view.state, info), width) : [""];
+    const facts = footerOf(view.state, info);
+    const footer = hint ? [`  ${yellow(hint)}`] : info ? footerLines(facts, width) : [""];
     if (dialog) return ["", ...dialog.render(width, rows - footer.length - 1), ...footer];
     const placeholder =
       lane !== MAIN
         ? `Watching ${lane} · ${keys.name("cancel")} goes back`
-        : view.main.turn
+        : attached.busy
           ? `${keys.name("send")} steers · ${keys.name("queue")} queues`
           : "Describe a task · / commands · @ files · ! shell";
     const status = [
@@ -171,6 +189,11 @@ export class Display {
       ...todoLines(view.todos, width),
       ...inboxLines(view.inbox, width, keys),
     ];
-    return ["", ...status, ...composer.render(width, placeholder), ...(composer.completing ? [] : footer)];
+    return [
+      "",
+      ...status,
+      ...composer.render(width, placeholder, modeLabel(facts)),
+      ...(composer.completing ? [] : footer),
+    ];
   }
 }

@@ -12,7 +12,7 @@ const PREFIXES: [string, string][] = [
 
 export function helpText(commands: CommandInfo[], keys: Keys): string {
   const table = (title: string, rows: [string, string][]) =>
-    [title, ...rows.map(([name, does]) => `  ${oneLine(name, 40).padEnd(COLUMN)}  ${oneLine(does)}`)].join("\n");
+    [title, ...rows.map(([name, does]) => `  ${oneLine(name, COLUMN).padEnd(COLUMN)}  ${oneLine(does)}`)].join("\n");
   const rows = commands.map(({ name, usage = "", description }): [string, string] => [
     `/${name} ${usage}`,
     description,

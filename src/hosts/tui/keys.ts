@@ -1,4 +1,3 @@
-import { KeybindingsManager, setKeybindings, TUI_KEYBINDINGS } from "@earendil-works/pi-tui/dist/keybindings.js";
 import { type KeyId, matchesKey } from "@earendil-works/pi-tui/dist/keys.js";
 import { type Action, KEYS } from "../../settings/keys.ts";
 import type { Settings } from "../../settings/schema.ts";
@@ -11,8 +10,6 @@ export class Keys {
     for (const action of Object.keys({ ...chosen, ...KEYS }) as Action[]) {
       this.bound.set(action, [chosen[action] ?? KEYS[action].keys].flat() as KeyId[]);
     }
-    const editor = { "tui.input.submit": this.bound.get("send"), "tui.input.newLine": this.bound.get("newLine") };
-    setKeybindings(new KeybindingsManager(TUI_KEYBINDINGS, editor));
   }
 
   actionOf(sequence: string): Action | undefined {

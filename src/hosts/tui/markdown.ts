@@ -43,6 +43,8 @@ export class MarkdownStream {
   private partial = "";
   private fence?: Fence;
   private inList = false;
+  /** The last item's number, by its indent. */
+  private readonly numbers: number[] = [];
   private gap = false;
   private begun = false;
 
@@ -103,8 +105,20 @@ export class MarkdownStream {
       return;
     }
     this.inList = item || (this.inList && (this.held.length > 0 || line.startsWith(" ")));
-    this.held.push(line);
+    if (!this.inList) this.numbers.length = 0;
+    this.held.push(item ? this.numbered(line) : line);
     this.heldSize += line.length;
+  }
+
+  /** Items are rendered one by one, so a list that is written with all ones is counted here. */
+  private numbered(item: string): string {
+    const indent = indentOf(item);
+    const last = this.numbers[indent];
+    const written = Number(/^ *(\d+)/.exec(item)?.[1]);
+    const number = written === 1 && last ? last + 1 : written;
+    this.numbers.length = indent;
+    this.numbers[indent] = number;
+    return number ? item.replace(/\d+/, String(number)) : item;
   }
 
   private flush(out: string[]): void {

@@ -22,6 +22,8 @@ export class Printer {
   private next: number;
   /** Notices do not wait for the blocks before them, so these are printed already. */
   private readonly early = new Set<Block>();
+  /** Passed over while they are open, since a command of the user's may run for many turns. */
+  private readonly late = new Set<Block>();
   private stream?: MarkdownStream;
   private thought = false;
   /** The last block printed, and whether it took one line, which decide the gap before the next. */
@@ -47,11 +49,16 @@ export class Printer {
       for (const line of this.spaced(block, lines, this.last)) out.push(line);
       this.last = { block, short: lines.length === 1 };
     };
+    for (const block of this.late) {
+      if (block.type !== "reply" && block.done && this.late.delete(block))
+        print(block, blockLines(block, this.view, this.look));
+    }
     for (let block = blocks[this.next]; block; block = blocks[++this.next]) {
       if (block.type === "reply") {
         print(block, this.advance(block));
         if (this.stream) break;
-      } else if (!block.done) break;
+      } else if (!block.done && (block.type !== "call" || block.direct)) this.late.add(block);
+      else if (!block.done) break;
       else if (!this.early.delete(block)) print(block, blockLines(block, this.view, this.look));
     }
     for (const block of blocks.slice(this.next)) {
@@ -66,7 +73,7 @@ export class Printer {
   live(): string[] {
     const out: string[] = [];
     let { last } = this;
-    const open = this.transcript.blocks.slice(this.next).filter((block) => !this.early.has(block));
+    const open = [...this.transcript.blocks.slice(this.next).filter((block) => !this.early.has(block)), ...this.late];
     for (const block of open.slice(0, LIVE_BLOCKS)) {
       const look = { ...this.look, expanded: false };
       const lines = block.type === "reply" ? this.replyTail(block) : blockLines(block, this.view, look);
@@ -100,9 +107,7 @@ export class Printer {
   }
 
   private replyTail(reply: ReplyBlock): string[] {
-    if (this.transcript.blocks[this.next] !== reply) {
-      return indent(renderMarkdown(reply.text.slice(-this.look.width * 8), this.look.width - 2));
-    }
+    if (this.transcript.blocks[this.next] !== reply) return [];
     return this.thought ? indent(this.stream?.tail() ?? []) : thinkingLines(reply, false, this.look);
   }
 }

@@ -86,6 +86,11 @@ export class Screen {
     this.clearing = false;
   }
 
+  /** Outside raw mode. */
+  print(lines: string[]): void {
+    this.terminal.write(lines.map((line) => `${row(line, this.terminal.columns)}\n`).join(""));
+  }
+
   setTitle(title: string): void {
     if (title !== this.title) this.terminal.setTitle(oneLine(title));
     this.title = title;

@@ -8,7 +8,7 @@ import { formatCount, formatDuration } from "../view/format.ts";
 import type { Transcript } from "../view/transcript.ts";
 import type { View } from "../view/view.ts";
 import type { Keys } from "./keys.ts";
-import { accent, bold, clip, dim, green, joined, magenta, plain, red, struck, yellow } from "./style.ts";
+import { accent, bold, clip, dim, green, joined, magenta, red, struck, yellow } from "./style.ts";
 
 export const SPIN_MS = 100;
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
@@ -57,18 +57,19 @@ function meter({ share, window }: NonNullable<Footer["context"]>): string {
   return style(`${share < 0.01 ? "<1" : Math.round(share * 100)}% of ${formatCount(window)}`);
 }
 
+export const modeLabel = ({ planning, goal }: Footer): string =>
+  joined([planning && magenta("plan mode"), goal && dim(`goal: ${oneLine(goal)}`)]);
+
 /** One line if both halves fit, and otherwise two. */
 export function footerLines(footer: Footer, width: number): string[] {
-  const { model, effort, context, cost, sandbox, branch, signed, planning, goal } = footer;
+  const { model, effort, context, cost, sandbox, branch, signed } = footer;
   const left = joined([
-    planning && magenta("plan mode"),
-    model ? plain(oneLine(model)) : yellow("no model"),
+    model ? oneLine(model) : yellow("no model"),
     effort && dim(oneLine(effort)),
     context && meter(context),
     dim(cost),
   ]);
   const right = joined([
-    goal && dim(`goal: ${oneLine(goal, 24)}`),
     (sandbox.weak ? yellow : dim)(sandbox.text),
     branch && dim(oneLine(branch, 30)),
     signed > 0 && `${green("✓")} ${dim(`${formatCount(signed)} signed`)}`,

@@ -47,6 +47,8 @@ export interface CallBlock extends Base {
   direct: boolean;
   /** It is a `!command`. */
   byUser: boolean;
+  /** A question was put to the user about it. */
+  asked?: boolean;
   status: "waiting" | "running" | Result["status"];
   /** The end of the live output, until there is a result. */
   output: string;

@@ -2,6 +2,7 @@
 import type { Answer, BlobRef, Message } from "../../core/events.ts";
 import type { Route } from "../../core/route.ts";
 import type { Update } from "../../plugin/session.ts";
+import type { Settings } from "../../settings/schema.ts";
 
 export interface Input {
   /** A message, a `/command` or a `!command`. */
@@ -63,6 +64,7 @@ export interface Info {
   sandbox: string;
   network: boolean;
   branch?: string;
+  preferences: Pick<Settings, "keys" | "notify">;
 }
 
 export interface Live {

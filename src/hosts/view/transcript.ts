@@ -140,9 +140,12 @@ export class Transcript {
       case "subresult":
         this.endCall(event.body);
         break;
-      case "question":
+      case "question": {
+        const call = this.call(event.body.call ?? "");
+        if (call) change(call, { asked: true });
         this.addOpen({ ...base, done: false, type: "question", question: event.body });
         break;
+      }
       case "answer":
         this.close(String(event.body.question), { answer: event.body });
         break;

@@ -67,7 +67,7 @@ test("every screen fits its window", async () => {
   tty.press(KEY.escape);
   await tty.see("│ › Then update");
   tty.press(`${ctrl("c")}/`);
-  await tty.see("/compact");
+  await tty.see("/resume");
   snap("commands", tty);
   tty.press(`\x7fSee @car`);
   await tty.see("→ src/cart.js");

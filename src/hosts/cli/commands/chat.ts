@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { SwornError } from "../../../plugin/index.ts";
-import { type AgentFlags, agentFrom, withAgentFlags } from "../flags.ts";
+import { type AgentFlags, agentFrom, settingsFrom, withAgentFlags } from "../flags.ts";
 import { print } from "../output.ts";
 import { isResuming, type SessionFlags, sessionFrom, withSessionFlags } from "../session-flags.ts";
 import { onInterrupt } from "../signals.ts";
@@ -23,13 +23,21 @@ async function chat(words: string[], flags: Flags): Promise<void> {
     throw new SwornError("usage", "-r opens a list, so it takes no prompt or session. Use --session ID for those.");
   }
   const agent = await agentFrom(flags, { interactive: true });
-  const [session, { App }] = await Promise.all([sessionFrom(agent, flags), import("../../tui/app.ts")]);
-  const app = new App(agent, session);
+  const [{ App }, { joinRunning, localSource }] = await Promise.all([
+    import("../../tui/app.ts"),
+    import("../../tui/attached.ts"),
+  ]);
+  const mayJoin = !Object.keys(await settingsFrom(flags)).length && flags.from === undefined && !flags.name;
+  const source = await sessionFrom(agent, flags).then(
+    (session) => localSource(agent, session),
+    (error) => (mayJoin ? joinRunning(agent, flags.session, error) : Promise.reject(error)),
+  );
+  const app = new App(agent, source, mayJoin);
   onInterrupt(() => {
     process.exitCode = 130;
     app.quit();
   });
   const last = await app.run(flags.resume ? "/resume" : words.join(" ").trim());
   const folder = flags.cd ? ` -C '${agent.cwd.replaceAll("'", `'\\''`)}'` : "";
-  if (last.head) print(`\nTo go on: sworn${folder} --session ${last.id}`);
+  if (last.saved) print(`\nTo go on: sworn${folder} --session ${last.source.id}`);
 }
