@@ -27,7 +27,8 @@ const [home, cwd] = [join(root, "home"), join(root, "project")];
 for (const folder of [home, cwd]) mkdirSync(folder);
 const env = { PATH: process.env.PATH, HOME: home, LANG: "C.UTF-8" };
 
-const frame = (delta, finish_reason = null) => `data: ${JSON.stringify({ choices: [{ index: 0, delta, finish_reason }] })}\n\n`;
+const frame = (delta, finish_reason = null) =>
+  `data: ${JSON.stringify({ choices: [{ index: 0, delta, finish_reason }] })}\n\n`;
 /** Streams markdown for ever, at about 1,000 tokens a second. */
 const server = createServer((request, response) =>
   request.resume().on("end", () => {
@@ -68,7 +69,9 @@ function launch(args, moreEnv) {
     return performance.now() - pressed;
   }
   /** Before raw mode, the terminal itself would echo the key. */
-  const ready = until(PASTE_MODE).then(() => echo("§")).then(() => performance.now() - began);
+  const ready = until(PASTE_MODE)
+    .then(() => echo("§"))
+    .then(() => performance.now() - began);
   return { pty, exited, until, echo, ready };
 }
 
@@ -88,13 +91,15 @@ async function longSession(count) {
   const append = (kind, body) => session.main.append({ kind, body });
   append("route", await session.main.chosenRoute());
   for (let step = 0; step < count; step++) {
-    if (step % 50 === 0) append("admit", { messages: [append("message", { text: `Task ${step}`, mode: "steer" }).seq] });
+    if (step % 50 === 0)
+      append("admit", { messages: [append("message", { text: `Task ${step}`, mode: "steer" }).seq] });
     append("request", { digest: "", bytes: 0, textBytes: 0, images: 0 });
     const last = step % 50 === 49 || step === count - 1;
     const call = { type: "call", name: "bash", args: JSON.stringify({ command: `make step${step}` }) };
     const { seq } = append("reply", { parts: [last ? { type: "text", text: REPLY } : call], stop: "end" });
     if (last) append("end", { reason: "done" });
-    else append("result", { call: `${seq}.0`, status: "ok", text: `Compiling unit ${step} of the project\n`.repeat(10) });
+    else
+      append("result", { call: `${seq}.0`, status: "ok", text: `Compiling unit ${step} of the project\n`.repeat(10) });
   }
   await session.close();
   return session.id;
@@ -138,7 +143,12 @@ try {
   for (const count of [10, Number(steps)]) {
     const { opened, times } = await whileStreaming(count);
     const [median, p99, worst] = [0.5, 0.99, 1].map((share) => ms(percentile(times, share)));
-    rows[`${count} steps`] = { "launch to input": ms(opened), "echo, median": median, "echo, 99%": p99, "echo, worst": worst };
+    rows[`${count} steps`] = {
+      "launch to input": ms(opened),
+      "echo, median": median,
+      "echo, 99%": p99,
+      "echo, worst": worst,
+    };
   }
   console.table(rows);
 } finally {

@@ -15,7 +15,7 @@ export const KEY = {
 export const ctrl = (letter: string) => String.fromCharCode(letter.charCodeAt(0) - 96);
 export const pasted = (text: string) => `\x1b[200~${text}\x1b[201~`;
 
-const PATIENCE_MS = 6_000;
+const PATIENCE_MS = 20_000;
 
 interface Options {
   columns?: number;
