@@ -91,7 +91,7 @@ export const fieldsOf = (value: Json | undefined): Record<string, Json | undefin
   value && typeof value === "object" && !Array.isArray(value) ? value : {};
 
 /** The argument that says the most about a call, such as its command or path. It may have many lines. */
-export function subjectOf({ args }: CallBlock): string {
+export function subjectOf({ args }: Pick<CallBlock, "args">): string {
   const fields = fieldsOf(args);
   const values = [fields.command, fields.pattern, fields.path, fields.url, ...Object.values(fields)];
   return values.find((value) => typeof value === "string") ?? (typeof args === "string" ? args : "");

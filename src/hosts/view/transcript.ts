@@ -244,7 +244,7 @@ export function change<B extends Block>(block: B, fields: Partial<B>): void {
   Object.assign(block, fields).version++;
 }
 
-function parsed(args: string): Json {
+export function parsed(args: string): Json {
   try {
     return JSON.parse(args);
   } catch {
