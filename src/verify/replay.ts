@@ -22,7 +22,7 @@ export interface FileCall {
 }
 
 /** Any tool can also be called through `use`. */
-function unwrapped(name: string, given: Json): { tool: string; given: Json } {
+export function unwrapped(name: string, given: Json): { tool: string; given: Json } {
   const outer =
     name.toLowerCase() === "use" ? repair(given, { properties: { tool: TEXT, args: { type: "object" } } }) : null;
   if (!isFields(outer) || typeof outer.tool !== "string") return { tool: usualName(name), given };

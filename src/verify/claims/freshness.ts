@@ -1,9 +1,77 @@
-import type { Claim } from "../claim.ts";
+// An answer is as of its oldest input. The auditor's own dates for the versions that they hold replace the record's.
+import * as z from "zod/mini";
+import { type Ages, describeAges, type Input, inputsOf, limitsOf, NO_AGES, staleness, withInput } from "../../core/as-of.ts";
+import { type Entry, isKind, MAIN } from "../../core/events.ts";
+import { spelled } from "../../core/flows.ts";
+import { maxAge } from "../../core/provenance-schema.ts";
+import type { State } from "../../core/state.ts";
+import { type Claim, Refutation, type Verdict } from "../claim.ts";
+import { recordedPolicy, usesOf } from "../provenance.ts";
 import type { KeyField } from "../trust.ts";
 
-/** This claim's keys in the trust file, as optional `zod/mini` schemas. */
-export const trustKeys = (_key: KeyField) => ({});
+const date = z.string().check(z.refine((text) => /^\d{4}-\d\d-\d\d(T.+(Z|[+-]\d\d:\d\d))?$/.test(text) && Date.parse(text) >= 0, "must be a date such as 2026-03-01 or 2026-03-01T09:00:00Z"));
 
-export const freshness: Claim = () => ({
-  conclude: () => ({ status: "absent", cause: "No input carries a date." }),
+export const trustKeys = (_key: KeyField) => ({
+  maxAge: z.optional(maxAge),
+  versions: z.optional(z.record(z.string(), date)),
 });
+
+/** The gate is asked a moment before the request is recorded. */
+const GRACE_MS = 60_000;
+
+export const freshness: Claim = ({ trust, primitives }) => {
+  const versions = new Map(Object.entries(trust.versions ?? {}).map(([name, text]) => [name, Date.parse(text)]));
+  const ownPolicy = recordedPolicy("freshness", maxAge);
+  /** By event: the inputs of its branch. */
+  const ages: Ages[] = [];
+  let limits = { policy: undefined as unknown, of: limitsOf({}, "/") };
+  let [inputs, held] = [0, 0];
+  let hidden: number | undefined;
+
+  /** The auditor's date for a result, if its whole text is a version that they hold. */
+  function heldDate(entry: Entry): number | undefined {
+    if (!versions.size || !isKind(entry, "result")) return undefined;
+    const hex = Array.from(primitives.sha256(entry.body.text), (byte) => byte.toString(16).padStart(2, "0"));
+    return versions.get(`sha256:${hex.join("")}`);
+  }
+
+  /** A read that lost its stamp is still a read of that file. */
+  function sourceOf(entry: Entry, state: State): string {
+    if (!limits.policy || !isKind(entry, "result") || entry.body.status !== "ok") return "";
+    const { run } = usesOf(entry.body.call, entry.lane, state);
+    const isFile = run?.tool === "read" && entry.body.details !== undefined;
+    return isFile ? spelled(state.session?.cwd ?? "/", String(run.args.path)) : "";
+  }
+
+  return {
+    see(entry, state) {
+      const policy = trust.maxAge ?? ownPolicy(state);
+      if (policy !== limits.policy && state.session) limits = { policy, of: limitsOf(policy ?? {}, state.session.cwd) };
+      let now = ages[entry.parent ?? -1] ?? NO_AGES;
+      for (const found of inputsOf(entry)) {
+        const known = heldDate(entry);
+        const date = known ?? versions.get(found.version ?? "") ?? found.date;
+        const input: Input = { ...found, source: found.source || sourceOf(entry, state), date };
+        now = withInput(now, input, limits.of);
+        inputs++;
+        held += Number(known !== undefined);
+      }
+      ages.push(now);
+      if (entry.body === undefined && (entry.kind === "result" || entry.kind === "message")) hidden ??= entry.seq;
+      for (const input of entry.kind === "request" ? now.limited : []) {
+        const cause = staleness(input, limits.of, entry.time - GRACE_MS);
+        if (cause) throw new Refutation(`${cause} It was sent at event ${entry.seq}.`, input.event);
+      }
+    },
+
+    conclude(state): Verdict {
+      const answer = ages[state.lanes.get(MAIN)?.leaf ?? -1] ?? NO_AGES;
+      if (!inputs) return { status: "absent", cause: "No input was read." };
+      const cause = describeAges(answer);
+      const data = { asOf: answer.undated ? null : (answer.oldest?.date ?? null), inputs, held, undated: answer.undated };
+      if (hidden !== undefined) return { status: "withheld", event: hidden, cause: `Inputs were left out. ${cause}`, data };
+      if (held === inputs) return { status: "verified", cause: `${cause} The trust file holds each input's version.`, data };
+      return { status: answer.oldest ? "self-attested" : "absent", cause, data };
+    },
+  };
+};

@@ -1,0 +1,32 @@
+// The settings and the auditor's trust file write these policies in the same way.
+import * as z from "zod/mini";
+
+const text = (pattern: RegExp, message: string) => z.string().check(z.refine((value) => pattern.test(value), message));
+
+/** A key that is refused is named, which the key schema of a record would not do. */
+const keyed = <T extends z.ZodMiniType>(value: T, pattern: RegExp, advice: string) =>
+  z.record(z.string(), value).check((context) => {
+    for (const key of Object.keys(context.value).filter((key) => !pattern.test(key)))
+      context.issues.push({ code: "custom", input: key, path: [key], message: advice });
+  });
+
+const labels = z.array(text(/^[A-Za-z][\w.:/@-]{0,127}$/, "must be a letter, then letters, digits and _.:/@-"));
+const PATH = /^(?![~!\s])[^\\()]{1,500}(?<!\s)$/;
+const PATH_ADVICE = "must be a path or glob, from the project or from /, with no ~, !, backslash or parenthesis";
+const SINK = /^((model:(\*|https?:\/\/).*)|(network|mcp)(:.+)?|model|subagent|notary|export|telemetry|\*)$/;
+
+export const labelPolicy = z.partial(
+  z.strictObject({
+    paths: keyed(labels, PATH, PATH_ADVICE),
+    tools: z.record(z.string(), labels),
+    servers: z.record(z.string(), labels),
+    sinks: keyed(
+      labels,
+      SINK,
+      "must be model:URL (such as model:http://localhost:11434/*), network, network:HOST, mcp:SERVER, subagent, notary, export or telemetry",
+    ),
+    approvers: z.array(text(/^[^+\s]+\+[0-9a-f]{8}\+\S{44}$/, "must be a key, as sworn release --print-key gives it")),
+  }),
+);
+
+export const maxAge = keyed(text(/^[1-9]\d{0,5}[smhdw]$/, "must be an age such as 90m, 12h or 7d"), PATH, PATH_ADVICE);

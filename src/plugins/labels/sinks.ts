@@ -1,0 +1,58 @@
+// The policy's sinks, with the releases that approvers have signed.
+import { barred, type LabelPolicy, type Release } from "../../core/flows.ts";
+import type { Flows } from "../../plugin/flows.ts";
+import { type Entry, type Host, isKind, primitives, SwornError } from "../../plugin/index.ts";
+import { type Opened, openRelease } from "../../proof/release.ts";
+import type { Registry } from "./registry.ts";
+
+export class Sinks implements Flows {
+  private readonly opened = new WeakMap<Entry, Opened>();
+
+  constructor(
+    private readonly host: Host,
+    private readonly policy: LabelPolicy,
+    private readonly registry: Registry,
+  ) {}
+
+  async barred(labels: readonly string[], sink: string, session?: Parameters<Flows["barred"]>[2]): Promise<string[]> {
+    if (!barred(this.policy, labels, sink).length) return [];
+    const { id, events } = session ?? this.running();
+    const releases: Release[] = [];
+    for (const entry of events) {
+      if (!isKind(entry, "labels.release")) continue;
+      const found = this.opened.get(entry) ?? (await openRelease(primitives, entry.body.note, id, this.policy.approvers));
+      this.opened.set(entry, found);
+      if (found.ok) releases.push(found.release);
+    }
+    return barred(this.policy, labels, sink, releases);
+  }
+
+  /** Why the labels may not go to one of the sinks, if they may not. */
+  async refusal(labels: readonly string[], sinks: readonly string[]): Promise<string | undefined> {
+    for (const sink of sinks) {
+      const stopped = await this.barred(labels, sink);
+      if (stopped.length) return `Data labelled ${stopped.join(", ")} may not go to ${sink}.`;
+    }
+    return undefined;
+  }
+
+  async release(text: string): Promise<string> {
+    const session = this.host.session();
+    const note = `${text.replaceAll("\r\n", "\n").trim()}\n`;
+    const found = await openRelease(primitives, note, session.id, this.policy.approvers);
+    if (!found.ok) throw new SwornError("denied", `The release was not recorded, because ${found.cause}.`);
+    const { labels, sink, files = [] } = found.release;
+    const unknown = files.find((file) => !this.registry.files().has(file));
+    if (unknown) throw new SwornError("usage", `${unknown} took no label by being written. /labels lists what did.`);
+    session.main.append({ kind: "labels.release", body: { note } });
+    await session.commit();
+    this.registry.add(files.map((freed) => ({ freed, labels })));
+    const what = [sink && `to ${sink}`, files.length && `from ${files.join(", ")}`].filter(Boolean).join(" and ");
+    return `${found.approver} released ${labels.join(", ")} ${what} in session ${session.id}.`;
+  }
+
+  private running() {
+    const { id, state } = this.host.session();
+    return { id, events: state.byKind["labels.release"] ?? [] };
+  }
+}

@@ -1,0 +1,82 @@
+// What a recorded call read and whom it reached, worked out from the model's own words where the record has them.
+import type * as z from "zod/mini";
+import { isFields, parseArguments, repair, usualName } from "../core/arguments.ts";
+import type { Event, Intent, Json } from "../core/events.ts";
+import * as flows from "../core/flows.ts";
+import type { State } from "../core/state.ts";
+import { Refutation } from "./claim.ts";
+import { unwrapped } from "./replay.ts";
+
+/** These can read whatever the walls do not hide. */
+const ROAMING = new Set(["bash", "grep", "glob"]);
+const FILE_TOOLS = new Set(["read", "write", "edit"]);
+const ARGUMENTS = { properties: { path: { type: "string" }, url: { type: "string" }, network: { type: "boolean" } } };
+
+const fieldsOf = (value: unknown) => (isFields(value as Json) ? (value as Record<string, Json | undefined>) : {});
+
+/** Returns the function that gives the policy which a plugin had at that point of the record. */
+export function recordedPolicy<T extends z.ZodMiniType>(plugin: string, schema: T) {
+  let last: { mounted: State["mounted"]; policy?: z.infer<T> } = { mounted: undefined };
+  return ({ mounted }: State): z.infer<T> | undefined => {
+    if (mounted === last.mounted) return last.policy;
+    const stated = fieldsOf(mounted?.policy)[plugin];
+    last = { mounted, policy: schema.safeParse(stated).data };
+    if (stated !== undefined && !last.policy) throw new Refutation(`The recorded policy of ${plugin} is malformed.`);
+    return last.policy;
+  };
+}
+
+interface Use {
+  tool: string;
+  args: Record<string, Json | undefined>;
+}
+
+/** A call as the model wrote it, and as the runtime says that it ran. A hook may have changed it in between. */
+export function usesOf(id: string, lane: string, state: State, given?: Intent) {
+  const { calls, subcalls } = state.lanes.get(lane) ?? {};
+  const call = calls?.find((open) => open.id === id);
+  const intent = given ?? call?.intent ?? subcalls?.get(id)?.intent;
+  let written: Use | undefined;
+  try {
+    const { tool = "", given: args = {} } = call ? unwrapped(call.name, parseArguments(call.args)) : {};
+    written = call && { tool, args: fieldsOf(repair(args, ARGUMENTS)) };
+  } catch {} // The runtime could not read it either, and ran nothing.
+  const tool = intent?.tool ?? (written?.tool === usualName(call?.name ?? "") ? call?.name : written?.tool);
+  const run = tool === undefined ? undefined : { tool, args: intent?.args ? fieldsOf(intent.args) : (written?.args ?? {}) };
+  return { written, run, intent };
+}
+
+/** The labels that a policy gives to a result, by each account of its call. */
+export function sourcesOf({ lane, body }: Event<"result" | "subresult">, state: State, policy: flows.LabelPolicy) {
+  const { written, run, intent } = usesOf(body.call, lane, state);
+  const root = state.session?.cwd ?? "/";
+  const places = flows.placesOf(policy, root);
+  const at = (path: Json | undefined) =>
+    typeof path === "string" ? flows.labelsOfPath(places, flows.spelled(root, path)) : [];
+  const ran = body.status === "ok" || (body.status === "error" && intent !== undefined);
+  const hidden = [intent?.walls?.hide].flat();
+
+  function labelsOf(use: Use | undefined): string[] {
+    if (!use || !ran) return [];
+    const exposed = ROAMING.has(use.tool) ? places.filter(({ pattern }) => !hidden.includes(pattern)) : [];
+    const named = FILE_TOOLS.has(use.tool) ? at(use.args.path) : [];
+    return [...flows.labelsOfTool(policy, use.tool), ...named, ...exposed.flatMap(({ labels }) => labels)];
+  }
+  const stamped = (body.asOf ?? []).flatMap(({ source }) => (source.startsWith("/") ? at(source) : []));
+  // `use` with no arguments only shows a tool's manual.
+  return { run: [...labelsOf(run), ...stamped], written: run?.tool === "use" ? [] : labelsOf(written) };
+}
+
+/** The sinks that a call reaches when it starts. */
+export function outletsOf({ lane, body }: Event<"call" | "subcall">, state: State): string[] {
+  const { written, run } = usesOf(body.call, lane, state, body);
+  if (run?.tool === "use") return [];
+  const { allowNetwork, sandbox } = fieldsOf(fieldsOf(state.mounted?.policy).workspace);
+  return [run, written].flatMap((use) => {
+    if (!use) return [];
+    const server = flows.serverOf(use.tool);
+    if (server) return [`mcp:${server}`];
+    if (use.tool !== "bash") return body.walls?.network || use.tool === "fetch" ? [flows.networkSink(use.args.url)] : [];
+    return body.walls?.network || use.args.network || allowNetwork || sandbox === "danger-full-access" ? ["network"] : [];
+  });
+}
