@@ -6,7 +6,6 @@ import { fitsPattern } from "./wildcard.ts";
 /** Ages such as `7d`, by path or URL. */
 export type MaxAge = Record<string, string>;
 
-export const AGE = /^([1-9]\d{0,5})([smhdw])$/;
 const UNIT_MS = { s: 1e3, m: 6e4, h: 36e5, d: 864e5, w: 6048e5 };
 /** How far two honest clocks may differ. */
 export const SKEW_MS = 5 * 60_000;
@@ -33,12 +32,11 @@ export function inputsOf(entry: Entry): Input[] {
 
 /** Returns the function that gives the strictest limit on a source, if it has one. */
 export function limitsOf(maxAge: MaxAge, root: string): (source: string) => { age: string; ms: number } | undefined {
-  const limits = Object.entries(maxAge).flatMap(([pattern, age]) => {
-    const [, count, unit] = AGE.exec(age) ?? [];
+  const limits = Object.entries(maxAge).map(([pattern, age]) => {
     const places = pattern.includes("://") ? [] : placesOf({ paths: { [pattern]: [] } }, root);
     const covers = (source: string) =>
       source.startsWith("/") ? places.some((place) => isAt(place, source)) : !!source && fitsPattern(pattern, source);
-    return unit ? { age, ms: Number(count) * UNIT_MS[unit as keyof typeof UNIT_MS], covers } : [];
+    return { age, ms: Number.parseInt(age, 10) * UNIT_MS[age.slice(-1) as keyof typeof UNIT_MS], covers };
   });
   limits.sort((a, b) => a.ms - b.ms);
   return (source) => limits.find(({ covers }) => covers(source));

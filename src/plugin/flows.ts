@@ -6,7 +6,11 @@ export interface Flows {
    * Those of the labels that may not go to a sink, such as `telemetry` or `export`. The releases of the running session
    * count, or of `session` if it is given.
    */
-  barred(labels: readonly string[], sink: string, session?: { id: string; events: readonly Entry[] }): Promise<string[]>;
+  barred(
+    labels: readonly string[],
+    sink: string,
+    session?: { id: string; events: readonly Entry[] },
+  ): Promise<string[]>;
   /** Checks an approver's signed note and records it. Returns what it did, in words. */
   release(note: string): Promise<string>;
 }

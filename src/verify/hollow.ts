@@ -3,6 +3,7 @@ import { type Entry, isKind, MAIN } from "../core/events.ts";
 import { apply, emptyState } from "../core/state.ts";
 import { type EventLine, formatEventLine, linesOf, parseEventLine } from "../proof/lines.ts";
 import { blobNames } from "./blobs.ts";
+import { repeats } from "./repeats.ts";
 import { requests, type Sources } from "./requests.ts";
 
 /** These hold nothing that a user or a model wrote, and without them the rest could not be read. */
@@ -49,6 +50,8 @@ export interface Removal {
   events: number[];
   /** Later events that stay, and whose writers may have seen what is removed. */
   mayQuote: number[];
+  /** Events that stay, and hold a line of it in their body or their files. */
+  repeat: number[];
 }
 
 /** Works out what must go with the chosen bodies, so that nothing that is left gives them away. */
@@ -57,7 +60,7 @@ export async function planRemoval(
   chosen: ReadonlySet<number>,
   sources: Sources,
 ): Promise<Removal> {
-  if (!chosen.size) return { events: [], mayQuote: [] };
+  if (!chosen.size) return { events: [], mayQuote: [], repeat: [] };
   const blobs = new Set(entries.flatMap(({ seq, body }) => (chosen.has(seq) ? blobNames(body) : [])));
   const copies = entries.filter(
     (entry) => isCopy(entry, chosen) || blobNames(entry.body).some((name) => blobs.has(name)),
@@ -79,7 +82,12 @@ export async function planRemoval(
     apply(state, entry);
   }
   const later = entries.slice(first).filter((entry) => entry.body && !gone.has(entry.seq) && isModels(entry));
-  return { events: [...gone].sort((a, b) => a - b), mayQuote: later.map(({ seq }) => seq) };
+  const repeat = await repeats(
+    entries.filter(({ seq }) => chosen.has(seq)),
+    entries.filter((entry) => holdsContent(entry) && !gone.has(entry.seq)),
+    sources.evidence.blobs,
+  );
+  return { events: [...gone].sort((a, b) => a - b), mayQuote: later.map(({ seq }) => seq), repeat };
 }
 
 /** Set-aside torn bytes may hold any part of anything. Intents, approvals and masks repeat a reply's arguments. */

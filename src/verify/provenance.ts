@@ -42,8 +42,16 @@ export function usesOf(id: string, lane: string, state: State, given?: Intent) {
     written = call && { tool, args: fieldsOf(repair(args, ARGUMENTS)) };
   } catch {} // The runtime could not read it either, and ran nothing.
   const tool = intent?.tool ?? (written?.tool === usualName(call?.name ?? "") ? call?.name : written?.tool);
-  const run = tool === undefined ? undefined : { tool, args: intent?.args ? fieldsOf(intent.args) : (written?.args ?? {}) };
+  const run =
+    tool === undefined ? undefined : { tool, args: intent?.args ? fieldsOf(intent.args) : (written?.args ?? {}) };
+  if (written && run && written.tool === usualName(run.tool)) written.tool = run.tool;
   return { written, run, intent };
+}
+
+/** The labels of the paths that a call's walls leave in sight. */
+export function exposedTo(intent: Intent | undefined, policy: flows.LabelPolicy): string[] {
+  const hidden = [intent?.walls?.hide].flat();
+  return flows.placesOf(policy, "/").flatMap(({ pattern, labels }) => (hidden.includes(pattern) ? [] : labels));
 }
 
 /** The labels that a policy gives to a result, by each account of its call. */
@@ -54,13 +62,12 @@ export function sourcesOf({ lane, body }: Event<"result" | "subresult">, state: 
   const at = (path: Json | undefined) =>
     typeof path === "string" ? flows.labelsOfPath(places, flows.spelled(root, path)) : [];
   const ran = body.status === "ok" || (body.status === "error" && intent !== undefined);
-  const hidden = [intent?.walls?.hide].flat();
 
   function labelsOf(use: Use | undefined): string[] {
     if (!use || !ran) return [];
-    const exposed = ROAMING.has(use.tool) ? places.filter(({ pattern }) => !hidden.includes(pattern)) : [];
+    const exposed = ROAMING.has(use.tool) ? exposedTo(intent, policy) : [];
     const named = FILE_TOOLS.has(use.tool) ? at(use.args.path) : [];
-    return [...flows.labelsOfTool(policy, use.tool), ...named, ...exposed.flatMap(({ labels }) => labels)];
+    return [...flows.labelsOfTool(policy, use.tool), ...named, ...exposed];
   }
   const stamped = (body.asOf ?? []).flatMap(({ source }) => (source.startsWith("/") ? at(source) : []));
   // `use` with no arguments only shows a tool's manual.
@@ -68,15 +75,19 @@ export function sourcesOf({ lane, body }: Event<"result" | "subresult">, state: 
 }
 
 /** The sinks that a call reaches when it starts. */
-export function outletsOf({ lane, body }: Event<"call" | "subcall">, state: State): string[] {
+export function outletsOf({ lane, body }: Event<"call" | "subcall">, state: State) {
   const { written, run } = usesOf(body.call, lane, state, body);
-  if (run?.tool === "use") return [];
   const { allowNetwork, sandbox } = fieldsOf(fieldsOf(state.mounted?.policy).workspace);
-  return [run, written].flatMap((use) => {
-    if (!use) return [];
-    const server = flows.serverOf(use.tool);
-    if (server) return [`mcp:${server}`];
-    if (use.tool !== "bash") return body.walls?.network || use.tool === "fetch" ? [flows.networkSink(use.args.url)] : [];
-    return body.walls?.network || use.args.network || allowNetwork || sandbox === "danger-full-access" ? ["network"] : [];
+  const opened = body.walls?.network;
+
+  function sinkOf({ tool, args }: Use): string | undefined {
+    const server = flows.serverOf(tool);
+    if (server) return `mcp:${server}`;
+    if (tool !== "bash") return opened || tool === "fetch" ? flows.networkSink(args.url) : undefined;
+    return opened || args.network || allowNetwork || sandbox === "danger-full-access" ? "network" : undefined;
+  }
+  return (run?.tool === "use" ? [] : [run, written]).flatMap((use) => {
+    const sink = use && sinkOf(use);
+    return sink ? { sink, isCommand: use.tool === "bash" } : [];
   });
 }

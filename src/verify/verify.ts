@@ -16,6 +16,11 @@ import { misshapen } from "./shapes.ts";
 import type { Trust } from "./trust.ts";
 import { sentence } from "./words.ts";
 
+/** Each `branch` and `unmask` folds its history again, so without a bound a small record could take hours. */
+const MAX_REFOLDED = 20_000_000;
+const TOO_BRANCHED =
+  "the histories behind the record's branches add up to over 20 million events, which is the verifier's limit";
+
 export interface Report {
   /** No claim failed. That is not to say that any was verified: see `unmet`. */
   ok: boolean;
@@ -54,8 +59,13 @@ export const unmet = ({ claims }: Report, required: readonly ClaimName[] = []): 
 
 function unreadable({ events }: CheckedRecord): Fault | undefined {
   if (!events.length) return { event: 0, cause: "it is missing, or no whole checkpoint follows it" };
+  const depths: number[] = [];
+  let refolded = 0;
   for (const entry of events) {
-    const cause = misshapen(entry);
+    const depth = (depths[entry.parent ?? -1] ?? 0) + 1;
+    depths.push(depth);
+    if (entry.kind === "branch" || entry.kind === "unmask") refolded += depth;
+    const cause = refolded > MAX_REFOLDED ? TOO_BRANCHED : misshapen(entry);
     if (cause) return { event: entry.seq, cause };
   }
   return undefined;

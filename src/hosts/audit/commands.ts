@@ -29,7 +29,7 @@ export const audit = (): Plugin => ({
           if (!session.head) return EMPTY;
           await session.commit();
           const { exportTo } = await import("./export.ts");
-          const options = { out: args.trim() || undefined, cwd: host.cwd, withhold: [] };
+          const options = { out: args.trim() || undefined, cwd: host.cwd, withhold: [], flows: host.find("flows") };
           return exportTo(machineOf(host), session.id, {
             ...options,
             secrets: host.find("credentials")?.secrets() ?? [],

@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { SwornError } from "../../core/errors.ts";
 import type { BlobRef } from "../../core/events.ts";
+import type { Flows } from "../../plugin/flows.ts";
 import { primitives } from "../../plugin/primitives.ts";
 import { holdsSecret } from "../../plugin/secrets.ts";
 import { blobsIn, readBlob } from "../../proof/blobs.ts";
@@ -11,6 +12,7 @@ import { parentOf } from "../../verify/links.ts";
 import { counted, eventList } from "../../verify/words.ts";
 import { gatherAttachments } from "./attachments.ts";
 import { choose, labelled, withCopies } from "./choose.ts";
+import { unexportable } from "./labels.ts";
 import { saveBundle } from "./save.ts";
 import { ancestors, type Machine, readChecked, readSound, type Sound } from "./stored.ts";
 
@@ -23,6 +25,8 @@ export interface ExportOptions {
   withhold: string[];
   /** The secret values that this machine knows. Undefined keeps secrets in the bundle. */
   secrets: readonly string[] | undefined;
+  /** The label policy in force. Without it, the one that each session recorded decides what may be exported. */
+  flows?: Flows;
 }
 
 /** Writes the bundle or page, to `ID.sworn` by default, and returns what to tell the user. */
@@ -34,7 +38,7 @@ export async function exportTo(machine: Machine, id: string, options: ExportOpti
 }
 
 /** The bundle in pieces, and sentences for the user on what was left out. */
-export async function exportSession(machine: Machine, id: string, { withhold, secrets }: ExportOptions) {
+export async function exportSession(machine: Machine, id: string, { withhold, secrets, flows }: ExportOptions) {
   const session = await readSound(machine.store, id);
   const own = choose(session.events, withhold);
   const family = await withAncestors(machine, session);
@@ -43,7 +47,14 @@ export async function exportSession(machine: Machine, id: string, { withhold, se
     const secret = secrets ? await withSecrets(member, secrets) : [];
     if (secret.length)
       notes.push(`${place(member)}A secret is in ${eventList(secret)}. --keep-secrets would export it.`);
-    return [...secret, ...(member === session ? own : labelled(member.events, withhold))];
+    // A fork's copies and its parent's originals go together, so a release in the fork covers both.
+    const barred = await unexportable(member, flows, session);
+    if (barred.length) notes.push(`${place(member)}The label policy keeps ${barred.join(", ")} from export.`);
+    return [
+      ...secret,
+      ...labelled(member.events, barred),
+      ...(member === session ? own : labelled(member.events, withhold)),
+    ];
   });
 
   function place(member: Sound): string {
@@ -54,7 +65,7 @@ export async function exportSession(machine: Machine, id: string, { withhold, se
   const attachments = await gatherAttachments({ ...machine, session: id, events: session.events });
   let record = session.bytes;
   for (const [member, picked] of chosen) {
-    const { events, mayQuote } = await planRemoval(member.events, picked, { primitives, evidence: member });
+    const { events, mayQuote, repeat } = await planRemoval(member.events, picked, { primitives, evidence: member });
     const gone = new Set(events);
     const bytes = hollowOut(member.bytes.subarray(0, member.heads.at(-1)?.end ?? 0), gone);
     if (member === session) record = bytes;
@@ -63,6 +74,8 @@ export async function exportSession(machine: Machine, id: string, { withhold, se
       if (!blobs.has(ref.blob)) blobs.set(ref.blob, await readBlob(primitives, member.blobs, ref));
     }
     if (events.length) notes.push(`${place(member)}Withheld, with copies and request salts: ${eventList(events)}.`);
+    if (repeat.length)
+      notes.push(`${place(member)}Still there, with some of the same text: ${eventList(repeat, 100)}.`);
     if (mayQuote.length)
       notes.push(`${place(member)}Still there, and may quote what was withheld: ${eventList(mayQuote, 100)}.`);
   }

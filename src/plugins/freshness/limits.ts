@@ -1,4 +1,13 @@
-import { type Ages, describeAges, inputsOf, limitsOf, type MaxAge, NO_AGES, staleness, withInput } from "../../core/as-of.ts";
+import {
+  type Ages,
+  describeAges,
+  inputsOf,
+  limitsOf,
+  type MaxAge,
+  NO_AGES,
+  staleness,
+  withInput,
+} from "../../core/as-of.ts";
 import { spelled } from "../../core/flows.ts";
 import { pathsNamedIn } from "../../plugin/flows.ts";
 import type { AsOf, Call, Entry, Host, Lane, LaneState, Parts } from "../../plugin/index.ts";
@@ -11,7 +20,10 @@ function follower(limitOf: ReturnType<typeof limitsOf>): (lane: Lane) => Ages {
     const { events } = session.state;
     const fresh: Entry[] = [];
     for (let at = events[state.leaf ?? -1]; at && at.seq !== leaf; at = events[at.parent ?? -1]) fresh.push(at);
-    const ages = fresh.reverse().flatMap(inputsOf).reduce((all, input) => withInput(all, input, limitOf), before);
+    const ages = fresh
+      .reverse()
+      .flatMap(inputsOf)
+      .reduce((all, input) => withInput(all, input, limitOf), before);
     folds.set(state, { leaf: state.leaf, ages });
     return ages;
   };

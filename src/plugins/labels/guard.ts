@@ -57,7 +57,10 @@ export class Guard {
     }
     if (!this.host.find("workspace")) return { decision: "allow", labels };
     const walls = await this.walls(call, labels, lane);
-    this.open.set(`${lane.name} ${call.id}`, { labels, hides: !!walls.hide?.some((path) => path !== this.writes.folder) });
+    this.open.set(`${lane.name} ${call.id}`, {
+      labels,
+      hides: !!walls.hide?.some((path) => path !== this.writes.folder),
+    });
     // A subagent's own calls are watched one by one.
     if (labels.length && !tool.readOnly && access.sink !== "subagent") await this.writes.begin(call, labels, lane);
     return { decision: "allow", labels, walls };
@@ -68,7 +71,11 @@ export class Guard {
     const { labels = [], hides } = this.open.get(key) ?? {};
     await this.writes.end(call, output, lane);
     const learnt = (this.children.get(key) ?? []).flatMap((name) => lane.session.state.lanes.get(name)?.labels ?? []);
-    this.writes.labelOutput(output, governed(this.policy, joinLabels(labels, [...learnt, ...(output.labels ?? [])])), lane);
+    this.writes.labelOutput(
+      output,
+      governed(this.policy, joinLabels(labels, [...learnt, ...(output.labels ?? [])])),
+      lane,
+    );
     const hitWall = hides && call.access.command !== undefined && WALL.test(output.text);
     const text = hitWall ? `${output.text.trimEnd()}\n${WALL_NOTE}` : output.text;
     return { ...output, text, labels: joinLabels(output.labels ?? [], learnt) };

@@ -16,7 +16,8 @@ export async function gitFolderOf(root: string): Promise<[string] | undefined> {
   const cwd = repositoryAbove(root);
   if (!cwd) return undefined;
   if (statSync(join(cwd, ".git")).isDirectory()) return [join(cwd, ".git")];
-  const folder = gitFolders.get(cwd) ?? (await git(["rev-parse", "--path-format=absolute", "--git-common-dir"], { cwd }));
+  const folder =
+    gitFolders.get(cwd) ?? (await git(["rev-parse", "--path-format=absolute", "--git-common-dir"], { cwd }));
   gitFolders.set(cwd, folder);
   return [folder];
 }
@@ -88,7 +89,10 @@ export class History {
     mkdirSync(join(folder, "pack"), { recursive: true, mode: 0o700 });
     const reachable = ["--all", "--reflog", "--indexed-objects", "--missing=allow-any"];
     const listed = await git(["rev-list", "--objects", "--no-object-names", ...reachable], { cwd });
-    const input = listed.split("\n").flatMap((id) => (!id || without.has(id) ? [] : `${id}\n`)).join("");
+    const input = listed
+      .split("\n")
+      .flatMap((id) => (!id || without.has(id) ? [] : `${id}\n`))
+      .join("");
     // A delta against an object that is left out is stored whole, so the pack shows nothing of that object.
     // If this fails, git is of no use in the sandbox, and other commands still are.
     await tryGit(["pack-objects", "-q", "--window=0", join(folder, "pack/pack")], { cwd, input });

@@ -26,7 +26,9 @@ export function partsFor(host: Host, policy: LabelPolicy): Parts {
     events: { "labels.release": { skippable: true } },
     provides: { flows: sinks, hidden: { paths: () => places.hiddenFrom([], host.cwd) } },
     prompt: paths.length ? [{ name: "labels", text: advice }] : [],
-    policies: [(action, lane) => (action.type === "call" ? guard.call(action, lane) : guard.request(action.route, lane))],
+    policies: [
+      (action, lane) => (action.type === "call" ? guard.call(action, lane) : guard.request(action.route, lane)),
+    ],
     listeners: [(update) => update.type === "event" && guard.see(update.event)],
     hooks: {
       open: (session) => writes.catchUp(session.main, []),

@@ -7,7 +7,8 @@ import type { Registry } from "./registry.ts";
 
 export const isUnder = (path: string, folder: string): boolean => `${path}/`.startsWith(folder.replace(/\/?$/, "/"));
 
-export const ancestry = (path: string): string[] => (dirname(path) === path ? [path] : [path, ...ancestry(dirname(path))]);
+export const ancestry = (path: string): string[] =>
+  dirname(path) === path ? [path] : [path, ...ancestry(dirname(path))];
 
 export const repositoryAbove = (folder: string) => ancestry(folder).find((above) => existsSync(join(above, ".git")));
 
@@ -24,7 +25,9 @@ function spellings(from: string, path: string): string[] {
   if (!isUnder(path, from) || path === from) return existsSync(path) ? [realpathSync.native(path)] : [];
   const name = foldedName(relative(dirname(path), path));
   return spellings(from, dirname(path)).flatMap((folder) =>
-    entriesOf(folder).flatMap((entry) => (foldedName(entry.name) === name ? spellings(path, join(folder, entry.name)) : [])),
+    entriesOf(folder).flatMap((entry) =>
+      foldedName(entry.name) === name ? spellings(path, join(folder, entry.name)) : [],
+    ),
   );
 }
 

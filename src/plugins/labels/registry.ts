@@ -13,7 +13,8 @@ export interface Watch {
 }
 
 /** `session` is set for a path that means something in that session alone, such as one in its /tmp. */
-type Line = { path: string; labels: string[]; session?: string } | { freed: string; labels: string[] } | Watch | { done: string };
+type Line =
+  { path: string; labels: string[]; session?: string } | { freed: string; labels: string[] } | Watch | { done: string };
 
 export class Registry {
   readonly folder: string;

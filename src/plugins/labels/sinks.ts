@@ -20,7 +20,8 @@ export class Sinks implements Flows {
     const releases: Release[] = [];
     for (const entry of events) {
       if (!isKind(entry, "labels.release")) continue;
-      const found = this.opened.get(entry) ?? (await openRelease(primitives, entry.body.note, id, this.policy.approvers));
+      const found =
+        this.opened.get(entry) ?? (await openRelease(primitives, entry.body.note, id, this.policy.approvers));
       this.opened.set(entry, found);
       if (found.ok) releases.push(found.release);
     }

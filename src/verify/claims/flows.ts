@@ -8,12 +8,13 @@ import { labelPolicy } from "../../core/provenance-schema.ts";
 import type { State } from "../../core/state.ts";
 import { openRelease } from "../../proof/release.ts";
 import { type Claim, Refutation, type Verdict } from "../claim.ts";
-import { outletsOf, recordedPolicy, sourcesOf } from "../provenance.ts";
+import { exposedTo, outletsOf, recordedPolicy, sourcesOf } from "../provenance.ts";
 import type { KeyField } from "../trust.ts";
 import { counted } from "../words.ts";
 
 export const trustKeys = (_key: KeyField) => ({ labels: z.optional(labelPolicy) });
 
+const RECEIPT: string = "notary.receipt";
 /** The runtime gives these all the labels of their lane. */
 const DERIVED = new Set(["reply", "call", "result"]);
 /** Without one of these bodies, a source or a destination may be missed. */
@@ -55,11 +56,19 @@ export const flows: Claim = (audit) => {
     return [...run, ...written, ...(learnt ?? [])];
   }
 
-  function sinksOf(entry: Entry, state: State): string[] {
+  /** Each sink that the event reaches, with the labels that go there. */
+  function flowsOf(entry: Entry, state: State, policy: LabelPolicy, labels: string[]): [string, string[]][] {
     const route = state.lanes.get(entry.lane)?.route;
-    if (entry.kind === "request") return route ? sinksOfRequest(route, entry.lane !== MAIN) : [];
-    if (entry.kind === "notary.receipt") return state.events.at(-1)?.kind === "reply" ? ["notary"] : [];
-    return isKind(entry, "call") || isKind(entry, "subcall") ? outletsOf(entry, state) : [];
+    if (entry.kind === "request" && route)
+      return sinksOfRequest(route, entry.lane !== MAIN).map((sink) => [sink, labels]);
+    if (entry.kind === RECEIPT && state.events.at(-1)?.kind === "reply") return [["notary", labels]];
+    if (!isKind(entry, "call") && !isKind(entry, "subcall")) return [];
+    // A command can send all that it sees. Any other call sends its arguments, which are as old as its reply.
+    const ofArguments = (entry.kind === "call" && carried[Number.parseInt(entry.body.call, 10)]) || labels;
+    return outletsOf(entry, state).map(({ sink, isCommand }) => [
+      sink,
+      isCommand ? joinLabels(labels, exposedTo(entry.body, policy)) : ofArguments,
+    ]);
   }
 
   async function addRelease(note: unknown, { seq, time }: Entry, state: State, policy: LabelPolicy): Promise<void> {
@@ -88,11 +97,11 @@ export const flows: Claim = (audit) => {
       if (labels !== before) held = joinLabels(held, governed(policy, labels));
       if (entry.body === undefined && NEEDED.has(entry.kind)) hidden ??= entry.seq;
       if (isKind(entry, "labels.release")) return addRelease(entry.body.note, entry, state, policy);
-      if (!labels.length || entry.seq <= (parent?.event ?? 0)) return undefined;
-      for (const sink of sinksOf(entry, state)) {
-        const stopped = barred(policy, labels, sink, releases);
+      if (entry.seq <= (parent?.event ?? 0)) return undefined;
+      for (const [sink, sending] of flowsOf(entry, state, policy, labels)) {
+        const stopped = barred(policy, sending, sink, releases);
         if (stopped.length) throw new Refutation(`Data labelled ${stopped.join(", ")} went to ${sink}.`);
-        const went = governed(policy, labels);
+        const went = governed(policy, sending);
         if (went.length) reached.set(sink, joinLabels(reached.get(sink) ?? [], went));
       }
       return undefined;

@@ -1,6 +1,15 @@
 // An answer is as of its oldest input. The auditor's own dates for the versions that they hold replace the record's.
 import * as z from "zod/mini";
-import { type Ages, describeAges, type Input, inputsOf, limitsOf, NO_AGES, staleness, withInput } from "../../core/as-of.ts";
+import {
+  type Ages,
+  describeAges,
+  type Input,
+  inputsOf,
+  limitsOf,
+  NO_AGES,
+  staleness,
+  withInput,
+} from "../../core/as-of.ts";
 import { type Entry, isKind, MAIN } from "../../core/events.ts";
 import { spelled } from "../../core/flows.ts";
 import { maxAge } from "../../core/provenance-schema.ts";
@@ -9,7 +18,14 @@ import { type Claim, Refutation, type Verdict } from "../claim.ts";
 import { recordedPolicy, usesOf } from "../provenance.ts";
 import type { KeyField } from "../trust.ts";
 
-const date = z.string().check(z.refine((text) => /^\d{4}-\d\d-\d\d(T.+(Z|[+-]\d\d:\d\d))?$/.test(text) && Date.parse(text) >= 0, "must be a date such as 2026-03-01 or 2026-03-01T09:00:00Z"));
+const date = z
+  .string()
+  .check(
+    z.refine(
+      (text) => /^\d{4}-\d\d-\d\d(T.+(Z|[+-]\d\d:\d\d))?$/.test(text) && Date.parse(text) >= 0,
+      "must be a date such as 2026-03-01 or 2026-03-01T09:00:00Z",
+    ),
+  );
 
 export const trustKeys = (_key: KeyField) => ({
   maxAge: z.optional(maxAge),
@@ -68,9 +84,16 @@ export const freshness: Claim = ({ trust, primitives }) => {
       const answer = ages[state.lanes.get(MAIN)?.leaf ?? -1] ?? NO_AGES;
       if (!inputs) return { status: "absent", cause: "No input was read." };
       const cause = describeAges(answer);
-      const data = { asOf: answer.undated ? null : (answer.oldest?.date ?? null), inputs, held, undated: answer.undated };
-      if (hidden !== undefined) return { status: "withheld", event: hidden, cause: `Inputs were left out. ${cause}`, data };
-      if (held === inputs) return { status: "verified", cause: `${cause} The trust file holds each input's version.`, data };
+      const data = {
+        asOf: answer.undated ? null : (answer.oldest?.date ?? null),
+        inputs,
+        held,
+        undated: answer.undated,
+      };
+      if (hidden !== undefined)
+        return { status: "withheld", event: hidden, cause: `Inputs were left out. ${cause}`, data };
+      if (held === inputs)
+        return { status: "verified", cause: `${cause} The trust file holds each input's version.`, data };
       return { status: answer.oldest ? "self-attested" : "absent", cause, data };
     },
   };

@@ -23,6 +23,7 @@ export default function (command: Command): void {
           print(
             `${verb} in session ${done.session}, with copies and request salts: ${eventList(done.events, Infinity)}.`,
           );
+          if (done.repeat.length) print(`Still there, with some of the same text: ${eventList(done.repeat, 100)}.`);
           if (done.mayQuote.length) print(`Still there, and may quote it: ${eventList(done.mayQuote, 100)}.`);
         }
       });

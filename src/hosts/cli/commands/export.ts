@@ -29,7 +29,15 @@ export default function (command: Command): void {
         const machine = { store: seams.use("store"), paths: agent.paths, env: process.env };
         const secrets = flags.keepSecrets ? undefined : (seams.find("credentials")?.secrets() ?? []);
         const withhold = splitChoices(flags.withhold ?? []);
-        print(await exportTo(machine, id, { cwd: process.cwd(), out: flags.out, withhold, secrets }));
+        print(
+          await exportTo(machine, id, {
+            cwd: process.cwd(),
+            out: flags.out,
+            withhold,
+            secrets,
+            flows: seams.find("flows"),
+          }),
+        );
       });
     });
 }

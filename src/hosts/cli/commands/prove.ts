@@ -20,6 +20,7 @@ export default function (command: Command): void {
       ) => {
         if (!/^\d+$/.test(event)) throw new SwornError("usage", `"${event}" is not an event's number. See sworn show.`);
         const { readSound } = await import("../../audit/stored.ts");
+        const { unexportable } = await import("../../audit/labels.ts");
         const { proveEvent } = await import("../../../verify/event-proof.ts");
         const { holdsSecret } = await import("../../../plugin/secrets.ts");
         const agent = await agentFrom({ cd: flags.cd });
@@ -29,6 +30,12 @@ export default function (command: Command): void {
           const shown = flags.body && !flags.keepSecrets && session.events[Number(event)]?.body;
           if (await holdsSecret(shown, seams.find("credentials")?.secrets())) {
             throw new SwornError("denied", `Event ${event} holds a secret. Pass --no-body, or --keep-secrets.`);
+          }
+          const barred = flags.body ? await unexportable(session, seams.find("flows"), session) : [];
+          const label = session.events[Number(event)]?.labels.find((held) => barred.includes(held));
+          if (label) {
+            const cause = `Event ${event} is labelled ${label}, which may not be exported.`;
+            throw new SwornError("denied", `${cause} Pass --no-body, or have an approver run sworn release.`);
           }
           return proveEvent(primitives, session, Number(event), flags.body);
         });

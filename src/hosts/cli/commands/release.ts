@@ -67,7 +67,11 @@ async function run(wanted: string | undefined, flags: Flags): Promise<void> {
   try {
     const flows = session.find("flows");
     if (!flows) throw new SwornError("settings", 'There is no setting "labels", so there is nothing to release.');
-    print(await (flags.note ? session.command(`/release ${resolve(flags.note)}`) : flows.release(await sign(session.id))) ?? "");
+    print(
+      (await (flags.note
+        ? session.command(`/release ${resolve(flags.note)}`)
+        : flows.release(await sign(session.id)))) ?? "",
+    );
   } finally {
     await session.close();
   }
