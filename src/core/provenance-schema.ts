@@ -23,7 +23,7 @@ export const labelPolicy = z.partial(
     sinks: keyed(
       labels,
       SINK,
-      "must be model:URL (such as model:http://localhost:11434/*), network, network:HOST, mcp:SERVER, subagent, notary, export or telemetry",
+      "must be model:URL (such as model:http://127.0.0.1:11434/*), network, network:HOST, mcp:SERVER, subagent, notary, export or telemetry",
     ),
     approvers: z.array(text(/^[^+\s]+\+[0-9a-f]{8}\+\S{44}$/, "must be a key, as sworn release --print-key gives it")),
   }),

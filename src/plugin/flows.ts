@@ -1,5 +1,6 @@
 // How other plugins and hosts ask about labels. Without a label policy nothing provides the seam, and all may flow.
 import type { Entry } from "../core/events.ts";
+import type { Lane } from "./session.ts";
 
 export interface Flows {
   /**
@@ -11,6 +12,8 @@ export interface Flows {
     sink: string,
     session?: { id: string; events: readonly Entry[] },
   ): Promise<string[]>;
+  /** Why the lane's model may not have these labels, if it may not. A result that carries them would block its next request. */
+  whyNotShown(labels: readonly string[], lane: Lane): Promise<string | undefined>;
   /** Checks an approver's signed note and records it. Returns what it did, in words. */
   release(note: string): Promise<string>;
 }

@@ -10,7 +10,7 @@ export const SECRET = "ACCT-7301";
 export const ROW = `${SECRET},enterprise,4200\n`;
 
 /** A model on loopback that says what it is next told to. */
-async function steered() {
+export async function steered() {
   const queue: any[] = [];
   const model = await scriptedModel(() => queue.shift() ?? "done");
   onTestFinished(() => model.close());

@@ -1,5 +1,5 @@
 // Judges each request and call before it happens. A call sees the paths whose labels its result will carry, and no others.
-import { governed, type LabelPolicy, labelsOfTool, networkSink, sinksOfRequest, spelled } from "../../core/flows.ts";
+import { governed, type LabelPolicy, labelsOfTool, networkSink, spelled } from "../../core/flows.ts";
 import { pathsNamedIn } from "../../plugin/flows.ts";
 import type { Call, Entry, Host, Lane, Route, ToolOutput, Verdict, Walls } from "../../plugin/index.ts";
 import { isKind, joinLabels, joinWalls } from "../../plugin/index.ts";
@@ -27,7 +27,7 @@ export class Guard {
   ) {}
 
   async request(route: Route, lane: Lane): Promise<Verdict | undefined> {
-    const refusal = await this.sinks.refusal(lane.state.labels, this.readers(route, lane));
+    const refusal = await this.sinks.refusal(lane.state.labels, await this.sinks.readers(lane, route));
     const remedy = "Choose a model that may have it, start a new session, or have an approver run sworn release.";
     return refusal ? { decision: "deny", reason: `Nothing was sent. ${refusal} ${remedy}` } : undefined;
   }
@@ -37,7 +37,7 @@ export class Guard {
     const held = governed(this.policy, lane.state.labels);
     await this.writes.catchUp(lane, held);
     const outlets = this.outlets(call);
-    const readers = this.readers((lane.state.turn && lane.state.route) || (await lane.chosenRoute()), lane);
+    const readers = await this.sinks.readers(lane);
     const asked = await this.labelsOf([...(access.read ?? []), ...(access.write ?? [])], lane);
     const given = labelsOfTool(this.policy, tool.name);
 
@@ -93,11 +93,6 @@ export class Guard {
 
   close(): void {
     this.history.close();
-  }
-
-  /** Those who see the conversation. */
-  private readers(route: Route, lane: Lane): string[] {
-    return [...sinksOfRequest(route, lane.parent !== undefined), ...(this.host.settings.notary ? ["notary"] : [])];
   }
 
   /** Those who see the call's arguments, and whatever it reads. */

@@ -1,7 +1,7 @@
 // The policy's sinks, with the releases that approvers have signed.
-import { barred, type LabelPolicy, type Release } from "../../core/flows.ts";
+import { barred, type LabelPolicy, type Release, sinksOfRequest } from "../../core/flows.ts";
 import type { Flows } from "../../plugin/flows.ts";
-import { type Entry, type Host, isKind, primitives, SwornError } from "../../plugin/index.ts";
+import { type Entry, type Host, isKind, type Lane, primitives, type Route, SwornError } from "../../plugin/index.ts";
 import { type Opened, openRelease } from "../../proof/release.ts";
 import type { Registry } from "./registry.ts";
 
@@ -35,6 +35,16 @@ export class Sinks implements Flows {
       if (stopped.length) return `Data labelled ${stopped.join(", ")} may not go to ${sink}.`;
     }
     return undefined;
+  }
+
+  /** Those who see a lane's conversation. */
+  async readers(lane: Lane, given?: Route): Promise<string[]> {
+    const route = given ?? (lane.state.turn && lane.state.route) ?? (await lane.chosenRoute());
+    return [...sinksOfRequest(route, lane.parent !== undefined), ...(this.host.settings.notary ? ["notary"] : [])];
+  }
+
+  async whyNotShown(labels: readonly string[], lane: Lane): Promise<string | undefined> {
+    return this.refusal(labels, await this.readers(lane));
   }
 
   async release(text: string): Promise<string> {

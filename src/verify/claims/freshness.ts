@@ -51,7 +51,7 @@ export const freshness: Claim = ({ trust, primitives }) => {
     return versions.get(`sha256:${hex.join("")}`);
   }
 
-  /** A read that lost its stamp is still a read of that file. */
+  /** A read whose stamp is gone, or names another source, is still a read of that file. */
   function sourceOf(entry: Entry, state: State): string {
     if (!limits.policy || !isKind(entry, "result") || entry.body.status !== "ok") return "";
     const { run } = usesOf(entry.body.call, entry.lane, state);
@@ -67,7 +67,8 @@ export const freshness: Claim = ({ trust, primitives }) => {
       for (const found of inputsOf(entry)) {
         const known = heldDate(entry);
         const date = known ?? versions.get(found.version ?? "") ?? found.date;
-        const input: Input = { ...found, source: found.source || sourceOf(entry, state), date };
+        const named = limits.of(found.source) ? "" : sourceOf(entry, state);
+        const input: Input = { ...found, source: limits.of(named) ? named : found.source, date };
         now = withInput(now, input, limits.of);
         inputs++;
         held += Number(known !== undefined);
