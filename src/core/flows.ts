@@ -108,6 +108,7 @@ export function isAt({ base, glob }: Place, path: string): boolean {
   const [folder, name] = [foldedName(base).replace(/\/?$/, "/"), `${foldedName(path)}/`];
   if (!name.startsWith(folder)) return false;
   if (!glob) return true;
+  if (name.length > 4096 || name.split("/").some((part) => part.length > 255)) return false; // no file has such a path
   const matches = matchers.get(glob) ?? picomatch([glob, `${glob}/**`].map(foldedName), { dot: true, windows: false });
   matchers.set(glob, matches);
   return matches(name.slice(folder.length, -1));

@@ -11,8 +11,10 @@ const keyed = <T extends z.ZodMiniType>(value: T, pattern: RegExp, advice: strin
   });
 
 const labels = z.array(text(/^[A-Za-z][\w.:/@-]{0,127}$/, "must be a letter, then letters, digits and _.:/@-"));
-const PATH = /^(?![~!\s])[^\\()]{1,500}(?<!\s)$/;
-const PATH_ADVICE = "must be a path or glob, from the project or from /, with no ~, !, backslash or parenthesis";
+// The bound on wildcards keeps a pattern from a record from making the verifier slow.
+const PATH = /^(?![~!\s])(?!(?:[^*{]*(?:\*+(?!\*)|\{)){5})[^\\()]{1,500}(?<!\s)$/;
+const PATH_ADVICE =
+  "must be a path or glob, from the project or from /, with up to 4 of *, ** and {}, and no ~, !, backslash or parenthesis";
 const SINK = /^((model:(\*|https?:\/\/).*)|(network|mcp)(:.+)?|model|subagent|notary|export|telemetry|\*)$/;
 
 export const labelPolicy = z.partial(

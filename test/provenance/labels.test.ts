@@ -95,6 +95,13 @@ test.each(["loose", "packed"])("git works without its copies of labelled files: 
   expect(box.git("show", "--name-status", "--format=")).toBe("M\tnotes.md");
   expect(box.git("fsck")).toBe("");
 
+  box.write("customers/late.csv", `${ROW}late\n`);
+  box.commit();
+  box.git("rm", "-q", "customers/late.csv");
+  box.commit();
+  await box.turn(session, bash("git show HEAD~:customers/late.csv; git show HEAD~"));
+  expect(box.hosted.heard()).not.toContain(SECRET);
+
   const local = await box.start("local");
   expect((await box.turn(local, bash("git show HEAD:customers/a.csv")))[0].text).toBe(ROW);
   expect(local.main.state.labels).toEqual(["customer"]);
@@ -272,5 +279,6 @@ test("a mistaken policy is refused with its cause", async () => {
   };
   await expect(start({ sinks: { "model:ollama/*": ["a"] } })).rejects.toThrow("must be model:URL");
   await expect(start({ paths: { "~/data": ["a"] } })).rejects.toThrow("must be a path");
+  await expect(start({ paths: { "*a*a*a*a*b": ["a"] } })).rejects.toThrow("up to 4 of");
   await expect(start({ paths: { data: ["two words"] } })).rejects.toThrow("must be a letter");
 });

@@ -13,12 +13,18 @@ export const splitChoices = (values: readonly string[]): string[] =>
 
 const RANGE = /^(\d+)(?:-(\d+))?$/;
 
-export const labelled = (events: readonly Entry[], choices: readonly string[]): number[] =>
-  events
-    .filter(
-      (entry) => holdsContent(entry) && entry.labels.some((label) => !RANGE.test(label) && choices.includes(label)),
-    )
+/** These say nothing of what their branch has seen, and a verifier needs them. */
+const BOOKKEEPING = /^(setup$|end$|(notary|witness|labels|workspace|fork)\.)/;
+
+/** An event has the labels of its branch even where its header does not, as when a message attaches a labelled file. */
+export function labelled(events: readonly Entry[], choices: readonly string[]): number[] {
+  const isChosen = (label: string) => !RANGE.test(label) && choices.includes(label);
+  const holding = new Set<number | null>();
+  for (const { seq, parent, labels } of events) if (holding.has(parent) || labels.some(isChosen)) holding.add(seq);
+  return events
+    .filter((entry) => holding.has(entry.seq) && holdsContent(entry) && !BOOKKEEPING.test(entry.kind))
     .map(({ seq }) => seq);
+}
 
 /** A choice is an event's number, a range such as `4-9`, or a label. One that matches nothing is an error. */
 export function choose(events: readonly Entry[], choices: readonly string[]): number[] {

@@ -86,7 +86,7 @@ export class Guard {
       const key = `${event.body.from.lane} ${event.body.from.call}`;
       this.children.set(key, [...(this.children.get(key) ?? []), event.lane]);
     } else if (isKind(event, "result") || isKind(event, "subresult")) {
-      this.writes.drop(event.lane, event.body.call);
+      this.writes[event.body.status === "error" ? "keep" : "drop"](event.lane, event.body.call);
       for (const calls of [this.open, this.children]) calls.delete(`${event.lane} ${event.body.call}`);
     }
   }
@@ -117,6 +117,6 @@ export class Guard {
     const scratch = access.command === undefined ? undefined : session.blobs.outputDir;
     // Hiding something also makes a sandbox that is too weak for labels refuse the call.
     const hide = [...this.places.hiddenFrom(labels, root), this.writes.folder];
-    return joinWalls({ hide }, await this.history.walls(root, isHidden, scratch)) as Walls;
+    return joinWalls({ hide }, await this.history.walls(root, { names: hide, has: isHidden }, scratch)) as Walls;
   }
 }

@@ -28,6 +28,15 @@ interface Listing {
   /** Each path that was ever committed or is staged, with its objects. */
   versions: Map<string, Set<string>>;
   submodules: Set<string>;
+  /** The commits that it was made from. */
+  tips: string[];
+  /** The hidden ones among its paths, for each list of names. */
+  picked: Map<string, string[]>;
+}
+
+interface Hidden {
+  names: string[];
+  has(path: string): boolean;
 }
 
 export class History {
@@ -36,11 +45,13 @@ export class History {
   private readonly made: string[] = [];
 
   /** `scratch` is a folder that commands can read and cannot write. Without it, no pack is made. */
-  async walls(root: string, isHidden: (path: string) => boolean, scratch?: string): Promise<Walls> {
+  async walls(root: string, hidden: Hidden, scratch?: string): Promise<Walls> {
     const [top, [folder] = []] = [repositoryAbove(root), await gitFolderOf(root)];
-    if (!top || !folder || !existsSync(join(folder, "objects")) || isHidden(folder)) return {};
-    const { versions, submodules } = await this.listing(top, folder);
-    const paths = [...versions.keys()].filter((path) => isHidden(join(top, path)));
+    if (!top || !folder || !existsSync(join(folder, "objects")) || hidden.has(folder)) return {};
+    const { versions, submodules, picked } = await this.listing(top, folder);
+    const names = hidden.names.join("\0");
+    const paths = picked.get(names) ?? [...versions.keys()].filter((path) => hidden.has(join(top, path)));
+    picked.set(names, paths);
     const objects = new Set(paths.flatMap((path) => [...(versions.get(path) ?? [])]));
     if (!objects.size) return {};
     const loose = [...objects].map((id) => join(folder, "objects", id.slice(0, 2), id.slice(2)));
@@ -67,11 +78,14 @@ export class History {
     const known = this.listings.get(cwd);
     if (known?.stamp === stamp) return known;
     const raw = ["--raw", "--root", "-m", "-z", "--no-abbrev", "--no-renames", "--no-relative", "--format="];
+    const env = { GIT_NO_REPLACE_OBJECTS: "1" };
+    const tips = (await git(["rev-list", "--no-walk", "--all", "--reflog"], { cwd, env })).split("\n").filter(Boolean);
+    const input = [...tips, ...(known?.tips ?? []).map((id) => `^${id}`), ""].join("\n");
     const [log, index] = await Promise.all([
-      git(["log", "--all", "--reflog", ...raw], { cwd, env: { GIT_NO_REPLACE_OBJECTS: "1" } }),
+      tips.length ? git(["log", "--ignore-missing", "--stdin", ...raw], { cwd, env, input }) : "",
       git(["ls-files", "-z", "--stage"], { cwd }),
     ]);
-    const listing: Listing = { stamp, versions: new Map(), submodules: new Set() };
+    const listing: Listing = { versions: new Map(), submodules: new Set(), ...known, stamp, tips, picked: new Map() };
     const rows = [
       ...log.matchAll(/:\d+ (\d+) \w+ (\w+) \w+\0([^\0]+)\0/g),
       ...index.matchAll(/(\d+) (\w+) \d\t([^\0]+)\0/g),

@@ -70,12 +70,18 @@ export class Writes {
     this.calls.delete(`${lane} ${call}`);
   }
 
+  /** For a call that may have run, and whose end was never seen. */
+  keep(lane: string, call: string): void {
+    const watch = this.calls.get(`${lane} ${call}`);
+    if (watch) this.lasting.push(watch);
+    this.calls.delete(`${lane} ${call}`);
+  }
+
   async end({ id }: Call, { status, details }: ToolOutput, lane: Lane): Promise<void> {
     const watch = this.calls.get(`${lane.name} ${id}`);
     if (!watch) return;
-    this.calls.delete(`${lane.name} ${id}`);
     // If the search fails, the watch stays open and the next call tries again.
-    this.lasting.push(watch);
+    this.keep(lane.name, id);
     await this.label(watch, lane);
     if (status === "unknown" || (details as { ended?: string } | undefined)?.ended === "background") return;
     this.lasting.splice(this.lasting.indexOf(watch), 1);

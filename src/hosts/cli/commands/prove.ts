@@ -21,6 +21,7 @@ export default function (command: Command): void {
         if (!/^\d+$/.test(event)) throw new SwornError("usage", `"${event}" is not an event's number. See sworn show.`);
         const { readSound } = await import("../../audit/stored.ts");
         const { unexportable } = await import("../../audit/labels.ts");
+        const { labelled } = await import("../../audit/choose.ts");
         const { proveEvent } = await import("../../../verify/event-proof.ts");
         const { holdsSecret } = await import("../../../plugin/secrets.ts");
         const agent = await agentFrom({ cd: flags.cd });
@@ -32,7 +33,7 @@ export default function (command: Command): void {
             throw new SwornError("denied", `Event ${event} holds a secret. Pass --no-body, or --keep-secrets.`);
           }
           const barred = flags.body ? await unexportable(session, seams.find("flows"), session) : [];
-          const label = session.events[Number(event)]?.labels.find((held) => barred.includes(held));
+          const label = barred.find((held) => labelled(session.events, [held]).includes(Number(event)));
           if (label) {
             const cause = `Event ${event} is labelled ${label}, which may not be exported.`;
             throw new SwornError("denied", `${cause} Pass --no-body, or have an approver run sworn release.`);
