@@ -206,3 +206,14 @@ test("the user's own long command holds nothing back", async () => {
   await tty.send("!touch stop");
   await tty.see(/● bash echo begun/);
 });
+
+test("a line of a megabyte can be pasted, sent and expanded, and is not kept for the editor to lay out", async () => {
+  const { tty, model } = await chat(scratch(), []);
+  await tty.send("short one");
+  await tty.see("✓ Done");
+  tty.press(pasted("宽 word ".repeat(130_000)) + KEY.enter);
+  await tty.until(() => /word[\s\S]*✓ Done/.test(tty.visible()));
+  expect(lastText(model)).toHaveLength(7 * 130_000 - 1);
+  tty.press(ctrl("o") + KEY.up);
+  await tty.until(() => tty.visible().includes("│ › short one"));
+});

@@ -1,22 +1,11 @@
-// The terminal interface: what each key and each command's outcome does.
-import {
-  type Entry,
-  isKind,
-  MAIN,
-  type Message,
-  messageOf,
-  type Route,
-  type Session,
-  SwornError,
-  type Update,
-} from "../../plugin/index.ts";
+// The terminal interface: its session, its dialogs, and what comes of each line.
+import { MAIN, messageOf, type Route, type Session, SwornError, type Update } from "../../plugin/index.ts";
 import type { Agent } from "../../sdk/agent.ts";
-import type { Action } from "../../settings/keys.ts";
 import { typedPart } from "../view/blocks.ts";
-import { ENDINGS } from "../view/format.ts";
 import type { Input, Outcome } from "../view/live.ts";
 import { Attached, joinRunning, localSource, type Source } from "./attached.ts";
 import { Composer } from "./composer.ts";
+import { type Controlled, Controls } from "./controls.ts";
 import { type Ask, Dialog } from "./dialog.ts";
 import { Display, type Scene } from "./display.ts";
 import { keyboard } from "./keyboard.ts";
@@ -24,25 +13,21 @@ import { Keys } from "./keys.ts";
 import { Questions } from "./questions.ts";
 import { Screen } from "./screen.ts";
 
-/** Two presses within this time are a pair. */
-const TWICE_MS = 1000;
-const TYPING_MS = 800;
+const HINT_MS = 1000;
 const HISTORY = 100;
 
-export class App implements Scene {
+export class App implements Controlled {
   attached: Attached;
   keys: Keys;
   lane = MAIN;
   running?: Scene["running"];
   hint?: string;
   readonly composer: Composer;
-  private readonly screen: Screen;
-  private readonly display: Display;
+  readonly screen: Screen;
+  readonly display: Display;
   private readonly questions: Questions;
   private readonly dialogs: Dialog[] = [];
-  private lastPress: { action?: Action; at: number } = { at: 0 };
-  private typedAt = 0;
-  private focused?: boolean;
+  private readonly controls = new Controls(this);
   private leaving = false;
   private leave = () => {};
 
@@ -53,10 +38,10 @@ export class App implements Scene {
     private readonly mayJoin: boolean,
   ) {
     const listener = keyboard({
-      key: (sequence) => this.attempt(() => this.key(sequence)),
+      key: (sequence) => this.attempt(() => this.controls.key(sequence)),
       paste: (text) => this.attempt(() => (this.dialog ?? this.composer).paste(text)),
       focus: (focused) => {
-        this.focused = focused;
+        this.controls.focused = focused;
       },
     });
     this.screen = new Screen(listener, () => this.display.redraw());
@@ -73,7 +58,7 @@ export class App implements Scene {
 
   /** A question that comes while the user types waits for a pause, so that no key answers it unseen. */
   get dialog(): Dialog | undefined {
-    return this.dialogs.at(-1) ?? (Date.now() - this.typedAt > TYPING_MS ? this.questions.dialog : undefined);
+    return this.dialogs.at(-1) ?? (this.controls.typing ? undefined : this.questions.dialog);
   }
 
   /** Resolves, with the session that was open last, once it is closed and the terminal is as it was. */
@@ -139,138 +124,19 @@ export class App implements Scene {
 
   private onUpdate(update?: Update): void {
     this.questions.sync();
-    if (update?.type === "event") this.announce(update.event);
+    if (update?.type === "event") this.controls.announce(update.event);
     this.display.changed();
   }
 
-  private announce(event: Entry): void {
-    const away = this.focused === undefined ? Date.now() - this.lastPress.at > 5 * TWICE_MS : !this.focused;
-    if (!away || !this.screen.active || this.attached.preferences.notify === false) return;
-    if (event.kind === "question") this.screen.notify("An answer is needed");
-    if (isKind(event, "end") && event.lane === MAIN) this.screen.notify(ENDINGS[event.body.reason]);
-  }
-
-  // Keys
-
-  private key(sequence: string): unknown {
-    const action = this.keys.actionOf(sequence);
-    const twice = action === this.lastPress.action && Date.now() - this.lastPress.at < TWICE_MS;
-    const dialog = this.dialog;
-    this.lastPress = { action: dialog ? undefined : action, at: Date.now() };
-    this.hint = undefined;
-    if (dialog) return dialog.key(sequence);
-    const done = action && this.act(action, sequence, twice);
-    if (!action) this.composer.key(sequence);
-    this.typedAt = this.composer.empty ? 0 : Date.now();
-    return done;
-  }
-
-  private act(action: Action, sequence: string, twice: boolean): unknown {
-    const { composer, display } = this;
-    const busy =
-      this.attached.view.main.turn !== undefined ||
-      this.attached.local?.session.main.busy ||
-      this.running !== undefined;
-    switch (action) {
-      case "send":
-        return composer.send();
-      case "queue": {
-        const input = composer.take();
-        return input && this.submit({ ...input, mode: "queue" });
-      }
-      case "newLine":
-        return composer.newLine();
-      case "cancel":
-        if (composer.completing) return composer.dismiss();
-        if (this.lane !== MAIN) return this.watch(MAIN);
-        if (busy) return this.cancel();
-        return twice && composer.empty && this.submit({ text: "/tree" });
-      case "clear":
-        if (twice) return this.quit();
-        if (composer.take()) return undefined;
-        this.flash(`${this.keys.name("clear")} again leaves`);
-        return busy && this.cancel();
-      case "quit":
-        return composer.empty ? this.quit() : composer.key(sequence);
-      case "editQueued":
-        return this.editQueued();
-      case "expand":
-      case "thinking": {
-        const part = action === "expand" ? "expanded" : "thinking";
-        display.shown[part] = !display.shown[part];
-        return display.redraw();
-      }
-      case "effort":
-        return this.nextEffort();
-      case "model":
-        return this.submit({ text: "/model" });
-      case "editor":
-        return this.outside(async () => {
-          composer.text = await (await import("./outside.ts")).editOutside(composer.text, this.agent.paths.data);
-        });
-      case "pasteImage":
-        return this.pasteImage();
-      case "suspend":
-        // To the whole group, as the terminal itself would. The call returns once the shell has resumed us.
-        return this.outside(async () => void process.kill(0, "SIGTSTP"));
-    }
-  }
-
-  private flash(hint: string): void {
+  flash(hint: string): void {
     this.hint = hint;
     setTimeout(() => {
       if (this.hint === hint) this.hint = undefined;
       this.display.now();
-    }, TWICE_MS);
+    }, HINT_MS);
   }
 
-  /** Lends the terminal to another program. The agent works on meanwhile. */
-  private async outside(job: () => Promise<void>): Promise<void> {
-    this.screen.stop();
-    try {
-      await job();
-    } finally {
-      this.screen.start();
-      this.display.draw();
-    }
-  }
-
-  private async pasteImage(): Promise<void> {
-    this.composer.paste(this.composer.label(await (await import("./outside.ts")).clipboardImage()));
-    this.display.now();
-  }
-
-  private async cancel(): Promise<void> {
-    if (this.lastPress.action === "cancel") this.lastPress.action = undefined; // a second press is not for the history
-    this.restore(await this.attached.live.cancel());
-  }
-
-  private async editQueued(): Promise<void> {
-    const { view, live } = this.attached;
-    const last = view.inbox.findLast(({ from }) => !from);
-    const message = last && (await live.withdraw(last.seq));
-    if (message) this.restore([message]);
-  }
-
-  private restore(messages: Message[]): void {
-    const own = messages.filter(({ from }) => !from);
-    if (own.length) this.composer.restore(own.map(({ text }) => typedPart(text).typed).join("\n\n"));
-    this.display.now();
-  }
-
-  private async nextEffort(): Promise<void> {
-    const { attached } = this;
-    const outcome = await attached.live.submit({ text: "/effort" });
-    if (outcome.type !== "pick") return this.carryOut(outcome);
-    const { choices } = outcome;
-    const next = choices[(choices.findIndex(({ current }) => current) + 1) % choices.length];
-    if (next) await attached.live.submit({ text: next.line });
-    await attached.refresh();
-  }
-
-  // Lines, and what comes of them
-
-  private async submit(input: Input): Promise<void> {
+  async submit(input: Input): Promise<void> {
     const { attached } = this;
     const running = { line: input.text, since: Date.now() };
     const isCommand = /^[/!]/.test(input.text);
@@ -293,7 +159,7 @@ export class App implements Scene {
     await this.carryOut(outcome, input.text);
   }
 
-  private async carryOut(outcome: Outcome, line?: string): Promise<void> {
+  async carryOut(outcome: Outcome, line?: string): Promise<void> {
     const { view, local } = this.attached;
     switch (outcome.type) {
       case "text":
@@ -343,7 +209,7 @@ export class App implements Scene {
       this.display.now();
     });
 
-  private watch(lane: string): void {
+  watch(lane: string): void {
     this.lane = lane;
     this.display.redraw();
   }

@@ -20,13 +20,13 @@ import {
   clip,
   DOT,
   dim,
+  exposed,
   green,
   hang,
   italic,
   joined,
   plain,
   red,
-  revealed,
   safe,
   yellow,
 } from "./style.ts";
@@ -103,9 +103,7 @@ function callLines(call: CallBlock, view: View, look: Look): string[] {
     status in STATUS && yellow(STATUS[status as keyof typeof STATUS]),
     (result?.ms ?? 0) >= 1000 && dim(formatDuration(result?.ms ?? 0)),
   ]);
-  const subject = revealed(
-    look.expanded ? subjectOf(call) : subjectOf(call).slice(0, look.width * (COMMAND_LINES + 1)),
-  );
+  const subject = exposed(look.expanded ? subjectOf(call) : subjectOf(call).slice(0, look.width * (COMMAND_LINES + 1)));
   const mark = colour(status === "error" ? "✗ " : call.done ? "● " : "○ ");
   let title = hang(mark, `${bold(oneLine(tool))}${subject && ` ${subject}`}${facts && DOT + facts}`, look.width);
   if (!look.expanded && title.length > COMMAND_LINES) {

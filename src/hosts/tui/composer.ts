@@ -11,6 +11,8 @@ import { accent, dim, framed, yellow } from "./style.ts";
 /** The editor would turn a tab into spaces, which breaks a Makefile. This stands in for it until the message is sent. */
 const TAB = "␉";
 const IMAGE_PATH = /^(['"]?)((?:\/|~\/)[^\n"]*\.(?:png|jpe?g|gif|webp))\1\s*$/i;
+/** The editor lays out all its text at each key, so more than this is only ever held as a collapsed paste. */
+export const MOST_EDITABLE = 20_000;
 const BORDER = "\x00";
 
 const editable = (text: string) => printable(text.replace(/\r\n?/g, "\n")).replaceAll("\t", TAB);
@@ -57,7 +59,9 @@ export class Composer {
   }
 
   set text(text: string) {
-    this.editor.setText(editable(text));
+    const long = text.length > MOST_EDITABLE;
+    this.editor.setText(long ? "" : editable(text));
+    if (long) this.paste(text);
   }
 
   key(sequence: string): void {
@@ -93,7 +97,7 @@ export class Composer {
   }
 
   remember(text: string): void {
-    this.editor.addToHistory(editable(text));
+    if (text.length <= MOST_EDITABLE) this.editor.addToHistory(editable(text));
   }
 
   /** Empties the editor, and returns what it held. */
@@ -126,7 +130,7 @@ export class Composer {
   }
 
   private inputOf(written: string): Input {
-    this.editor.addToHistory(written);
+    this.remember(written);
     const text = written.replaceAll(TAB, "\t");
     const images = this.images.filter((_, at) => text.includes(`[image ${at + 1}]`));
     return { text, images };

@@ -2,11 +2,12 @@
 import { Input } from "@earendil-works/pi-tui/dist/components/input.js";
 import { matchesKey } from "@earendil-works/pi-tui/dist/keys.js";
 import { CURSOR_MARKER } from "@earendil-works/pi-tui/dist/tui.js";
-import { visibleWidth } from "@earendil-works/pi-tui/dist/utils.js";
+import { SwornError } from "../../core/errors.ts";
 import { oneLine, printable } from "../../core/text.ts";
 import type { Choice } from "../view/live.ts";
+import { MOST_EDITABLE } from "./composer.ts";
 import { PASTE_END, PASTE_START } from "./keyboard.ts";
-import { accent, bold, clip, dim, framed, green, padded, plain, yellow } from "./style.ts";
+import { accent, bold, clip, dim, framed, green, padded, plain, widthOf, yellow } from "./style.ts";
 
 type Item = Omit<Choice, "line">;
 
@@ -65,6 +66,8 @@ export class Dialog<T extends Item = Item> {
   }
 
   paste(text: string): void {
+    if (text.length > MOST_EDITABLE)
+      throw new SwornError("limit", "That is too long for this line. Send it as a message.");
     this.key(PASTE_START + printable(text.trim().replace(/\s+/g, " ")) + PASTE_END);
   }
 
@@ -120,7 +123,7 @@ export class Dialog<T extends Item = Item> {
       label: dim("│ ".repeat(Math.min(depth, 8))) + label.match(/^ */)?.[0] + oneLine(label, width),
       detail: [dim(oneLine(detail, width)), current ? green("current") : ""].filter(Boolean).join(dim(" · ")),
     }));
-    const widest = (key: "label" | "detail") => Math.max(...page.map((item) => visibleWidth(item[key])));
+    const widest = (key: "label" | "detail") => Math.max(...page.map((item) => widthOf(item[key])));
     const column = Math.min(widest("label"), Math.max(Math.floor(width / 2), width - widest("detail") - 4));
     return page.map(({ label, detail }, at) => {
       const chosen = first + at === this.selected && !this.answering;

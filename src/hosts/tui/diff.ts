@@ -1,5 +1,5 @@
 // A unified diff as rows with line numbers.
-import { bold, dim, green, plain, red, revealed } from "./style.ts";
+import { bold, dim, exposed, green, plain, red } from "./style.ts";
 
 export interface DiffRows {
   /** The gutter, and the text beside it. */
@@ -21,16 +21,16 @@ export function diffRows(diff: string): DiffRows {
     } else if ((beforeLeft > 0 || afterLeft > 0) && "+- ".includes(sign)) {
       const style = sign === "+" ? green : sign === "-" ? red : undefined;
       const number = String(sign === "-" ? before : after).padStart(4);
-      found.rows.push([`${dim(number)} ${(style ?? plain)(sign)} `, (style ?? dim)(revealed(line.slice(1)))]);
+      found.rows.push([`${dim(number)} ${(style ?? plain)(sign)} `, (style ?? dim)(exposed(line.slice(1)))]);
       if (sign !== "+") [before, beforeLeft] = [before + 1, beforeLeft - 1];
       if (sign !== "-") [after, afterLeft] = [after + 1, afterLeft - 1];
       if (sign === "+") found.added++;
       if (sign === "-") found.removed++;
     } else if (line.startsWith("diff --git ")) {
       if (found.rows.length) found.rows.push(["", ""]);
-      found.rows.push(["", bold(revealed(line.replace(/^.* "?b\//, "").replace(/"$/, "")))]);
+      found.rows.push(["", bold(exposed(line.replace(/^.* "?b\//, "").replace(/"$/, "")))]);
       hunks = 0;
-    } else if (!/^(---|\+\+\+) /.test(line)) found.rows.push(["", dim(revealed(line))]);
+    } else if (!/^(---|\+\+\+) /.test(line)) found.rows.push(["", dim(exposed(line))]);
   }
   return found;
 }

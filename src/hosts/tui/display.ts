@@ -110,7 +110,7 @@ export class Display {
     const { state, questions } = attached.view;
     const mark = questions.length ? "? " : attached.busy ? "● " : "";
     this.screen.setTitle(`${mark}${state.name ?? attached.source.cwd.split("/").at(-1)} · sworn`);
-    if (activity || this.scene.running) this.drawIn(SPIN_MS);
+    if (activity || this.scene.running || (questions.length && !this.scene.dialog)) this.drawIn(SPIN_MS);
   }
 
   private drawIn(ms: number): void {

@@ -9,13 +9,22 @@ import { MarkdownStream } from "./markdown.ts";
 import { dim, hang, yellow } from "./style.ts";
 
 /** How far back a resumed or redrawn session is printed. */
-const REPLAYED_BLOCKS = 300;
+const REPLAYED = { blocks: 300, characters: 200_000 };
 /** More open calls than this would not fit the live area. */
 const LIVE_BLOCKS = 12;
 
 const indent = (lines: string[]) => lines.map((line) => line && `  ${line}`);
 
 export const renderMarkdown = (text: string, width: number): string[] => new MarkdownStream(width).advance(text, true);
+
+function replayStart({ blocks, open }: Transcript): number {
+  let first = blocks.length;
+  for (let size = 0; first > 0 && blocks.length - first < REPLAYED.blocks && size < REPLAYED.characters; ) {
+    const block = blocks[--first];
+    if (block && "text" in block) size += block.text.length;
+  }
+  return [...open.values()].reduce((least, block) => Math.min(least, blocks.lastIndexOf(block)), first);
+}
 
 export class Printer {
   /** The first block that is not wholly printed. */
@@ -36,7 +45,7 @@ export class Printer {
     private readonly look: Look,
     private readonly onReady: () => void,
   ) {
-    this.next = Math.max(0, transcript.blocks.length - REPLAYED_BLOCKS);
+    this.next = replayStart(transcript);
     const id = view.state.session?.id;
     this.opening = this.next ? ["", dim(`… ${plural(this.next, "earlier item")}. To read them: sworn show ${id}`)] : [];
   }

@@ -3,7 +3,7 @@ import type { Answer, Event } from "../../core/events.ts";
 import { MAIN } from "../../core/events.ts";
 import { type Chosen, DIALOG_CHROME, Dialog, type DialogSpec } from "./dialog.ts";
 import type { Display, Scene } from "./display.ts";
-import { dim, revealed, safe, wrap, yellow } from "./style.ts";
+import { dim, exposed, safe, wrap, yellow } from "./style.ts";
 
 interface Option {
   label: string;
@@ -14,9 +14,9 @@ interface Option {
 /** All of it, however long, with every hidden character written out. */
 function questionText({ body }: Event<"question">, width: number): string[] {
   if (body.type === "input") return wrap(safe(body.text), width);
-  const reason = body.reason ? ["", ...wrap(yellow(revealed(body.reason)), width)] : [];
-  const rules = body.rules?.length ? wrap(dim(`Rule: ${revealed(body.rules.join(", "))}`), width) : [];
-  return [...wrap(revealed(body.text), width), ...reason, ...rules];
+  const reason = body.reason ? ["", ...wrap(yellow(exposed(body.reason)), width)] : [];
+  const rules = body.rules?.length ? wrap(dim(`Rule: ${exposed(body.rules.join(", "))}`), width) : [];
+  return [...wrap(exposed(body.text), width), ...reason, ...rules];
 }
 
 function questionSpec({ body, lane }: Event<"question">): DialogSpec<Option> {

@@ -1,8 +1,8 @@
 // Finished lines are printed once and left to the terminal's scrollback. Only the few lines under them are repainted.
 import { ProcessTerminal } from "@earendil-works/pi-tui/dist/terminal.js";
 import { CURSOR_MARKER } from "@earendil-works/pi-tui/dist/tui.js";
-import { truncateToWidth, visibleWidth } from "@earendil-works/pi-tui/dist/utils.js";
 import { oneLine, printable } from "../../core/text.ts";
+import { clip, STYLE_CODE, widthOf } from "./style.ts";
 
 /** One update to the eye, and no wrapping: a line that the terminal measures wider than we do is clipped. */
 const BEGIN_FRAME = "\x1b[?2026h\x1b[?7l";
@@ -11,17 +11,15 @@ const CLEAR_ALL = "\x1b[2J\x1b[H\x1b[3J";
 /** Hides the cursor, reports focus and saves the window's title. */
 const ENTER = "\x1b[?25l\x1b[?1004h\x1b[22;0t";
 const LEAVE = "\x1b[?25h\x1b[?1004l\x1b[23;0t\x1b[>4;0m";
-// biome-ignore lint/suspicious/noControlCharactersInRegex: a style is an escape sequence
-const STYLES = /(\x1b\[[\d;]*m)/;
 
 const up = (rows: number) => (rows > 0 ? `\x1b[${rows}A` : "");
 
 /** The last defence: whatever made the line, only its styles are obeyed, and it takes one row. */
 function row(line: string, width: number): string {
-  const parts = line.split(STYLES).map((part, index) => (index % 2 ? part : printable(part).replace(/[\n\t]/g, " ")));
-  const text = parts.join("");
-  const fits = text.length * 2 <= width || visibleWidth(text) <= width;
-  return `\x1b[2K${fits ? text : truncateToWidth(text, width, "")}\x1b[0m`;
+  const parts = line
+    .split(STYLE_CODE)
+    .map((part, index) => (index % 2 ? part : printable(part).replace(/[\n\t]/g, " ")));
+  return `\x1b[2K${clip(parts.join(""), width, "")}\x1b[0m`;
 }
 
 export class Screen {
@@ -80,7 +78,7 @@ export class Screen {
     // The cursor is hidden, but an input method opens its window there.
     const marked = live.findIndex((line) => line.includes(CURSOR_MARKER));
     this.cursorRow = marked < 0 ? live.length - 1 : marked;
-    const column = visibleWidth(live[marked]?.split(CURSOR_MARKER)[0] ?? "");
+    const column = widthOf(live[marked]?.split(CURSOR_MARKER)[0] ?? "");
     this.terminal.write(`${BEGIN_FRAME}${out}${up(live.length - 1 - this.cursorRow)}\x1b[${column + 1}G${END_FRAME}`);
     this.live = live;
     this.clearing = false;

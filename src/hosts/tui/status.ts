@@ -1,5 +1,4 @@
 // The lines around the editor: what the agent is doing, what waits, and the footer.
-import { visibleWidth } from "@earendil-works/pi-tui/dist/utils.js";
 import { oneLine } from "../../core/text.ts";
 import type { Todo } from "../../plugin/todo.ts";
 import { typedPart } from "../view/blocks.ts";
@@ -8,7 +7,7 @@ import { formatCount, formatDuration } from "../view/format.ts";
 import type { Transcript } from "../view/transcript.ts";
 import type { View } from "../view/view.ts";
 import type { Keys } from "./keys.ts";
-import { accent, bold, clip, dim, green, joined, magenta, red, struck, yellow } from "./style.ts";
+import { accent, bold, clip, dim, green, joined, magenta, red, struck, widthOf, yellow } from "./style.ts";
 
 export const SPIN_MS = 100;
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
@@ -74,6 +73,6 @@ export function footerLines(footer: Footer, width: number): string[] {
     branch && dim(oneLine(branch, 30)),
     signed > 0 && `${green("✓")} ${dim(`${formatCount(signed)} signed`)}`,
   ]);
-  const gap = width - 4 - visibleWidth(left) - visibleWidth(right);
+  const gap = width - 4 - widthOf(left) - widthOf(right);
   return gap >= 2 ? [`  ${left}${" ".repeat(gap)}${right}`] : [left, right].map((half) => clip(`  ${half}`, width));
 }

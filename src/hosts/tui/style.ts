@@ -1,6 +1,6 @@
 // Only the terminal's own sixteen colours, so that light and dark themes both read well.
 import { truncateToWidth, visibleWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui/dist/utils.js";
-import { printable } from "../../core/text.ts";
+import { printable, revealed } from "../../core/text.ts";
 
 export type Style = (text: string) => string;
 
@@ -29,30 +29,47 @@ export const joined = (parts: (string | false | undefined)[]): string => parts.f
 /** Foreign text, ready to be styled and measured. */
 export const safe = (text: string): string => printable(text).replaceAll("\t", "    ");
 
-/** For text that the user must judge, where a hidden part could change the meaning: nothing is dropped. */
-export const revealed = (text: string): string =>
-  text.replace(/[^\P{C}\n\t]/gu, (char) => `\\u{${char.codePointAt(0)?.toString(16)}}`).replaceAll("\t", "    ");
+/** The same, but with hidden characters written out. */
+export const exposed = (text: string): string => revealed(text).replaceAll("\t", "    ");
 
-export const clip = (line: string, width: number): string =>
-  visibleWidth(line) > width ? truncateToWidth(line, width, "…") : line;
+// biome-ignore lint/suspicious/noControlCharactersInRegex: a style is an escape sequence
+export const STYLE_CODE = /(\x1b\[[\d;]*m)/g;
+/** ASCII, and the marks of the interface itself. */
+const NARROW = /^[ -~·…›─-╿▌•−●○✓✗◆❯↳⠀-⣿]*$/;
+/** Finding graphemes takes quadratic time in Node 20, so no longer text than this is measured at once. */
+const PIECE = 2000;
+const PIECES = new RegExp(`(?:${STYLE_CODE.source}|[^]){1,${PIECE}}`, "gu");
+
+/** In columns. */
+export function widthOf(line: string): number {
+  const text = line.replace(STYLE_CODE, "");
+  return NARROW.test(text) ? text.length : visibleWidth(text);
+}
+
+export const clip = (line: string, width: number, mark = "…"): string =>
+  line.length > PIECE || widthOf(line) > width ? truncateToWidth(line.match(PIECES)?.[0] ?? "", width, mark) : line;
 
 export function padded(line: string, width: number): string {
   const clipped = clip(line, width);
-  return clipped + " ".repeat(Math.max(0, width - visibleWidth(clipped)));
+  return clipped + " ".repeat(Math.max(0, width - widthOf(clipped)));
 }
 
-export const wrap = (text: string, width: number): string[] => wrapTextWithAnsi(text, Math.max(2, width));
+export function wrap(text: string, width: number): string[] {
+  if (text.length <= PIECE && !text.includes("\n") && widthOf(text) <= width) return [text];
+  const pieces = text.split("\n").map((line) => (line.length > PIECE ? line.match(PIECES)?.join("\n") : line));
+  return wrapTextWithAnsi(pieces.join("\n"), Math.max(2, width));
+}
 
 /** Wraps text behind a mark, with the later lines behind `rest`. */
-export function hang(mark: string, text: string, width: number, rest = " ".repeat(visibleWidth(mark))): string[] {
-  return wrap(text, width - visibleWidth(mark)).map((line, index) => (index ? rest : mark) + line);
+export function hang(mark: string, text: string, width: number, rest = " ".repeat(widthOf(mark))): string[] {
+  return wrap(text, width - widthOf(mark)).map((line, index) => (index ? rest : mark) + line);
 }
 
 /** A box, with labels in its top and bottom edges. */
 export function framed(lines: string[], width: number, colour: Style, top = "", bottom = ""): string[] {
   const edge = (left: string, label: string, right: string) => {
     const start = label ? `${colour(`${left}─`)} ${clip(label, width - 6)} ` : colour(left);
-    return start + colour("─".repeat(Math.max(0, width - visibleWidth(start) - 1)) + right);
+    return start + colour("─".repeat(Math.max(0, width - widthOf(start) - 1)) + right);
   };
   const inside = lines.map((line) => `${colour("│")} ${padded(line, width - 4)} ${colour("│")}`);
   return [edge("╭", top, "╮"), ...inside, edge("╰", bottom, "╯")];

@@ -1,7 +1,7 @@
 // Walks through every screen. With SWORN_SCREENS=DIR it also draws each to a PNG there, which needs Chromium.
 import { expect, test } from "vitest";
-import { bash, call, scratch } from "../../support/index.ts";
-import { chat, ctrl, KEY, saying, terminal } from "../../tui/terminal.ts";
+import { bash, call, scratch } from "../support/index.ts";
+import { chat, ctrl, KEY, saying, terminal } from "./terminal.ts";
 import { pictureOf } from "./picture.ts";
 
 const FILES = {
