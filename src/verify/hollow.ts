@@ -7,7 +7,8 @@ import { repeats } from "./repeats.ts";
 import { requests, type Sources } from "./requests.ts";
 
 /** These hold nothing that a user or a model wrote, and without them the rest could not be read. */
-const STRUCTURE = "session mounted key erase budget branch route span withdraw admit unmask".split(" ");
+const STRUCTURE = `session mounted key erase budget branch route span withdraw admit unmask
+  notary.grant notary.receipt notary.statement`.split(/\s+/);
 
 /** A model wrote these, or may have: a subagent's message is its parent's words. */
 const isModels = ({ kind, lane }: Entry) =>

@@ -95,6 +95,13 @@ test.each(["loose", "packed"])("git works without its copies of labelled files: 
   expect(box.git("show", "--name-status", "--format=")).toBe("M\tnotes.md");
   expect(box.git("fsck")).toBe("");
 
+  box.write("notes.md", "loose\n");
+  box.commit();
+  const tidy = await box.start("hosted");
+  await box.turn(tidy, bash("git prune-packed; git repack -d; git repack -adl; git gc --prune=now; git prune"));
+  await tidy.close();
+  expect(box.git("fsck")).toBe("");
+
   box.write("customers/late.csv", `${ROW}late\n`);
   box.commit();
   box.git("rm", "-q", "customers/late.csv");

@@ -56,13 +56,12 @@ export class History {
     if (!objects.size) return {};
     const loose = [...objects].map((id) => join(folder, "objects", id.slice(0, 2), id.slice(2)));
     const modules = paths.filter((path) => submodules.has(path)).map((path) => join(folder, "modules", path));
-    const packs = entriesOf(join(folder, "objects/pack"))
-      .filter(({ name }) => /\.pack$|^multi-pack-index$/.test(name))
-      .map(({ name }) => join(folder, "objects/pack", name));
+    // Indexes too: what is hidden cannot be deleted by a `git repack` that takes it for redundant.
+    const packs = entriesOf(join(folder, "objects/pack")).map(({ name }) => join(folder, "objects/pack", name));
     const hide = [...[...loose, ...modules, join(folder, "lfs")].filter(existsSync), ...packs];
     if (!packs.length || !scratch) return { hide };
     const key = Buffer.from(primitives.sha256([...packs, ...objects].join())).toString("hex", 0, 8);
-    const pack = this.packs.get(key) ?? this.pack(top, objects, join(scratch, `git-${key}`));
+    const pack = this.packs.get(key) ?? this.pack(top, folder, objects, join(scratch, `git-${key}`));
     this.packs.set(key, pack);
     pack.catch(() => this.packs.delete(key));
     return { hide, env: { GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(await pack) } };
@@ -98,14 +97,20 @@ export class History {
     return listing;
   }
 
-  private async pack(cwd: string, without: Set<string>, folder: string): Promise<string> {
+  private async pack(cwd: string, gitFolder: string, without: Set<string>, folder: string): Promise<string> {
     this.made.push(folder);
     mkdirSync(join(folder, "pack"), { recursive: true, mode: 0o700 });
     const reachable = ["--all", "--reflog", "--indexed-objects", "--missing=allow-any"];
     const listed = await git(["rev-list", "--objects", "--no-object-names", ...reachable], { cwd });
+    // Git deletes a loose object that it finds in any pack, and this one is temporary.
+    const loose = new Set(
+      entriesOf(join(gitFolder, "objects")).flatMap(({ name }) =>
+        entriesOf(join(gitFolder, "objects", name)).map((entry) => name + entry.name),
+      ),
+    );
     const input = listed
       .split("\n")
-      .flatMap((id) => (!id || without.has(id) ? [] : `${id}\n`))
+      .flatMap((id) => (!id || without.has(id) || loose.has(id) ? [] : `${id}\n`))
       .join("");
     // A delta against an object that is left out is stored whole, so the pack shows nothing of that object.
     // If this fails, git is of no use in the sandbox, and other commands still are.
