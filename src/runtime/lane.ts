@@ -22,7 +22,18 @@ import type { LiveSession } from "./session.ts";
 import { Toolbox } from "./toolbox.ts";
 
 /** Kinds whose content may come from anything that the lane has seen, and so carry all its labels. */
-const DERIVED = new Set(["reply", "failure", "call", "result", "subcall", "subresult", "note", "mask", "question"]);
+const DERIVED = new Set([
+  "message",
+  "reply",
+  "failure",
+  "call",
+  "result",
+  "subcall",
+  "subresult",
+  "note",
+  "mask",
+  "question",
+]);
 
 export class LiveLane implements Lane {
   private cancelling = newController();

@@ -1,6 +1,7 @@
 import { rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod/mini";
+import type {} from "../../plugin/flows.ts";
 import { SwornError, tool } from "../../plugin/index.ts";
 import { replaceFile } from "../../plugin/own-file.ts";
 import { listNotes, noteFiles, readNote } from "./notes.ts";
@@ -32,7 +33,12 @@ export const memoryTool = (folder: string) =>
         return `Saved ${name}.`;
       }
       if (!known) throw new SwornError("not_found", `There is no note "${name}". Call memory with {} to list them.`);
-      if (!remove) return { ...(await readNote(path)), asOf: [{ source: path, date: statSync(path).mtime.getTime() }] };
+      if (!remove) {
+        const note = await readNote(path);
+        const barred = await lane.session.find("flows")?.whyNotShown(note.labels, lane);
+        if (barred) throw new SwornError("denied", barred);
+        return { ...note, asOf: [{ source: path, date: statSync(path).mtime.getTime() }] };
+      }
       rmSync(path);
       return `Deleted ${name}.`;
     },

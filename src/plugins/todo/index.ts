@@ -12,7 +12,7 @@ export const todo = (): Plugin => ({
         const list = lane.state.latest["todo.list"];
         if (!list || (lane.state.masks.at(-1) ?? -1) < list.seq) return;
         if (list.body.items.every(({ status }) => status === "completed")) return;
-        lane.append({ kind: "todo.list", body: list.body });
+        lane.append({ kind: "todo.list", body: list.body, labels: list.labels });
         lane.append({ kind: "note", body: { from: "todo", text: `Your task list:\n${formatTodos(list.body.items)}` } });
       },
     },

@@ -15,7 +15,7 @@ export const todoTool = tool({
   run(args, { lane }) {
     if (!args.items) return formatTodos(todosOf(lane.state)) || "The list is empty.";
     const items = args.items.map(({ text, status = "pending" }): Todo => ({ text, status }));
-    lane.append({ kind: "todo.list", body: { items } });
+    lane.append({ kind: "todo.list", body: { items }, labels: lane.state.labels });
     const done = items.filter(({ status }) => status === "completed").length;
     return { text: `${done} of ${items.length} done.`, details: { list: formatTodos(items) } };
   },
