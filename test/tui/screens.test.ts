@@ -1,8 +1,8 @@
 // Walks through every screen. With SWORN_SCREENS=DIR it also draws each to a PNG there, which needs Chromium.
 import { expect, test } from "vitest";
 import { bash, call, scratch } from "../support/index.ts";
-import { chat, ctrl, KEY, saying, terminal } from "./terminal.ts";
 import { pictureOf } from "./picture.ts";
+import { chat, ctrl, KEY, saying, terminal } from "./terminal.ts";
 
 const FILES = {
   "src/cart.js":
@@ -91,7 +91,7 @@ test("every screen fits its window", async () => {
   await tty.see("no command /nope");
   snap("output", tty);
   tty.resize(44, 38);
-  await tty.see(/╭─{42}╮/);
+  await tty.see(/╰─{42}╯\n.*\n.*signed/);
   snap("narrow", tty);
 
   const first = terminal(scratch(), [], { columns: 96, rows: 24 });

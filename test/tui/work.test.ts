@@ -1,7 +1,8 @@
 // A user's day, through a real terminal.
 import { existsSync } from "node:fs";
-import { expect, test } from "vitest";
-import { liveIds } from "../../src/hosts/live/socket.ts";
+import { expect, onTestFinished, test } from "vitest";
+import { LocalLive } from "../../src/hosts/live/local.ts";
+import { liveIds, serveLive } from "../../src/hosts/live/socket.ts";
 import { bash, call, scratch } from "../support/index.ts";
 import { chat, ctrl, held, KEY, saying, terminal } from "./terminal.ts";
 
@@ -203,4 +204,32 @@ test("a second terminal joins a running session, answers for it, and takes it ov
   await second.gone("run by another process");
   await second.send("more");
   await second.see(/Went on[\s\S]*done\n\n✓ Done/);
+});
+
+test("a subagent's work shows under its call, and can be watched", async () => {
+  const box = scratch();
+  await box.model([call("delegate"), bash("echo inner"), saying("The helper speaks")]);
+  const run = async (_, { lane, call }) =>
+    (await lane.session.lane("helper", { from: { lane: "main", call } }).send("its task")).text;
+  const agent = box.agent({ tools: [{ name: "delegate", description: "Delegates.", input: { type: "object" }, run }] });
+  const session = await agent.start();
+  onTestFinished(() => session.close());
+  onTestFinished(() =>
+    session
+      .lane("helper")
+      .cancel()
+      .then(() => {}),
+  );
+  const live = new LocalLive(agent, session);
+  await live.submit({ text: "the main task" });
+  onTestFinished(await serveLive(live, agent.paths, session.id));
+  const tty = terminal(box, ["-c"]);
+  await tty.see("│ helper · 1 step · bash echo inner");
+  await tty.send("/lanes");
+  await tty.see("the conversation");
+  tty.press(KEY.down + KEY.enter);
+  await tty.see(/lane helper[\s\S]*its task[\s\S]*The helper speaks/);
+  tty.press(KEY.escape);
+  await tty.see("the main task");
+  expect(session.main.busy).toBe(true);
 });

@@ -30,7 +30,7 @@ const COMMANDS: HostCommand[] = [
       const { listSessions } = await import("../../sdk/sessions.ts");
       const choices = (await listSessions(agent, { limit: SESSIONS_LISTED })).map((entry) => ({
         label: oneLine(entry.title) || entry.id,
-        detail: `${formatAge(Date.now() - entry.modified)} · ${plural(entry.turns, "turn")} · ${entry.id}`,
+        detail: `${formatAge(Date.now() - entry.modified)} · ${plural(entry.turns, "turn")} · ${entry.id.slice(0, 8)}`,
         line: `/resume ${entry.id}`,
         current: entry.id === session.id,
       }));

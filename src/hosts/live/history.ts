@@ -63,6 +63,13 @@ function treeChoices(state: State): Choice[] {
   return choices;
 }
 
+export function pickPlace(state: State): Outcome {
+  const choices = treeChoices(state);
+  return choices.length
+    ? { type: "pick", title: "History", choices }
+    : { type: "text", text: "There is no history yet." };
+}
+
 /** How many turns between here and there changed files. */
 function turnsWithChanges(state: State, seq: number): number {
   const here = new Set(lineage(state, state.lanes.get(MAIN)?.leaf ?? null));
@@ -73,12 +80,7 @@ function turnsWithChanges(state: State, seq: number): number {
 
 export async function tree(args: string, session: Session): Promise<Outcome | undefined> {
   const { state } = session;
-  if (!args) {
-    const choices = treeChoices(state);
-    return choices.length
-      ? { type: "pick", title: "History", choices }
-      : { type: "text", text: "There is no history yet." };
-  }
+  if (!args) return pickPlace(state);
   const [, number, files] = /^(\d+)(?:\s+(restore|keep))?$/.exec(args) ?? [];
   if (!number) return undefined;
   const entry = state.events[Number(number)];

@@ -9,7 +9,7 @@ import type {
   SummaryBlock,
   UserBlock,
 } from "../view/blocks.ts";
-import { fieldsOf, subjectOf, titleOf, typedPart } from "../view/blocks.ts";
+import { fieldsOf, outputLines, subjectOf, titleOf, typedPart } from "../view/blocks.ts";
 import { ENDINGS, formatDuration, plural, turnFigures, turnFindings } from "../view/format.ts";
 import type { View } from "../view/view.ts";
 import { diffRows } from "./diff.ts";
@@ -51,13 +51,6 @@ const STATUS = { denied: "denied", cancelled: "cancelled", not_started: "never s
 
 const more = (count: number, noun: string, { keys, expanded }: Look) =>
   dim(`… ${plural(count, noun)}${expanded ? "" : ` (${keys.name("expand")})`}`);
-
-/** A progress bar redraws its line after a carriage return, so only the last drawing counts. */
-const outputLines = (text: string) =>
-  text
-    .trimEnd()
-    .split(/\r*\n/)
-    .map((line) => line.slice(line.lastIndexOf("\r") + 1));
 
 function output(text: string, look: Look): string[] {
   if (!text.trim()) return [];

@@ -105,3 +105,10 @@ export function typedPart(text: string): { typed: string; files: string[] } {
   if (!attached[0] || !text.endsWith("\n</file>")) return { typed: text, files: [] };
   return { typed: text.slice(0, attached[0].index), files: attached.map(([, path = ""]) => path) };
 }
+
+/** A progress bar redraws its line after a carriage return, so only the last drawing counts. */
+export const outputLines = (text: string): string[] =>
+  text
+    .trimEnd()
+    .split(/\r*\n/)
+    .map((line) => line.slice(line.lastIndexOf("\r") + 1));
