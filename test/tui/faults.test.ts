@@ -208,7 +208,7 @@ test("the user's own long command holds nothing back", async () => {
 });
 
 test("a line of a megabyte can be pasted, sent and expanded, and is not kept for the editor to lay out", async () => {
-  const { tty, model } = await chat(scratch(), []);
+  const { tty, model } = await chat(scratch(), [], ["--context-window", "10000000"]);
   await tty.send("short one");
   await tty.see("✓ Done");
   tty.press(pasted("宽 word ".repeat(130_000)) + KEY.enter);

@@ -145,7 +145,7 @@ test("files, shell lines and commands: only what is meant reaches the model", as
   await tty.send("/frobnicate now");
   await tty.see("There is no command /frobnicate");
   await tty.send("!echo TOLD$((1+1))");
-  await tty.see("│ TOLD2");
+  await tty.see(/● bash .*\n +│ TOLD2/);
   await tty.send("!!echo PRIVATE$((1+1))");
   await tty.see("│ PRIVATE2");
   tty.press("/etc/x is like @not");
