@@ -18,6 +18,7 @@ test("looking takes no lock and changes nothing; acting opens the session, and l
   expect((await ask(`sessions/${id}/verify`)).claims.integrity.status).toBe("verified");
   expect(await ask(`sessions/${id}/info`, {})).toBeNull();
   expect((await ask("sessions?search=LIMA")).sessions).toMatchObject([{ id, cwd: box.cwd, title: "Ask about Peru" }]);
+  expect((await ask(`sessions/${id}/submit`, { text: "/tree" })).choices).toHaveLength(2);
   expect((await ask("sessions?search=Quito")).sessions).toEqual([]);
   expect(readFileSync(box.recordPath())).toEqual(before);
 

@@ -6,7 +6,7 @@ import { Around, Contained, download, Fold, Latest, useAsync } from "./chrome.ts
 import { Code, Diff, Json, rowsOf, Tally, visible } from "./code.tsx";
 import { Markdown } from "./markdown.tsx";
 
-const BLOCKS_SHOWN = 80;
+const BLOCKS_SHOWN = 60;
 const TAIL_LINES = 8;
 const STATUS: Partial<Record<view.CallBlock["status"], string>> = {
   error: "failed",
@@ -55,7 +55,17 @@ function Block({ block }: { block: view.Block }) {
         </Fold>
       );
     case "notice":
-      return <pre class={`notice ${block.level}`}>{printable(block.text)}</pre>;
+      return (
+        <pre class={`notice ${block.level}`}>
+          {block.command && (
+            <b>
+              {oneLine(block.command)}
+              {"\n"}
+            </b>
+          )}
+          {printable(block.text)}
+        </pre>
+      );
   }
 }
 
@@ -67,15 +77,15 @@ export const Heading = ({ name, subject }: { name: string; subject: string }) =>
 );
 
 function User({ block }: { block: view.UserBlock }) {
-  const [words = "", ...files] = block.text.split(/\n\n(?=<file path=")/);
+  const { typed, files } = view.typedPart(block.text);
   return (
     <div class="user">
-      <p class="plain">{printable(words)}</p>
-      {files.map((file) => (
-        <Fold key={file} summary={<Heading name="attached" subject={file.split('"', 2)[1] ?? ""} />}>
-          <Code text={file} />
+      <p class="plain">{printable(typed)}</p>
+      {files.length > 0 && (
+        <Fold summary={<Heading name="attached" subject={files.join(", ")} />}>
+          <Code text={block.text.slice(typed.length).trim()} />
         </Fold>
-      ))}
+      )}
       <Images images={block.images} />
     </div>
   );
@@ -99,12 +109,12 @@ function Reply({ block: { thinking, text, writing, failure, done } }: { block: v
 
 function Call({ block }: { block: view.CallBlock }) {
   const { expanded, showLane, readBlob } = useContext(Around);
-  const { tool, args, status, result, diff, lanes, direct } = block;
+  const { tool, args, status, result, diff, lanes, byUser } = block;
   const rows = useMemo(() => (diff ? rowsOf(diff) : undefined), [diff]);
   const subject = view.subjectOf(block);
   // What a command printed, and why a call failed, are worth seeing with no click.
   const peek = result ? (tool === "bash" || status !== "ok" ? result.text : "") : block.output;
-  const tail = printable(peek.slice(-4000)).trimEnd().split("\n").slice(-TAIL_LINES).join("\n");
+  const tail = printable(view.outputLines(peek.slice(-4000)).slice(-TAIL_LINES).join("\n"));
   const save = async (ref: BlobRef) => download(`${tool}-output.txt`, (await readBlob(ref)) as BlobPart);
   const summary = (
     <>
@@ -117,8 +127,8 @@ function Call({ block }: { block: view.CallBlock }) {
   );
   return (
     <div class={`step call ${status}`}>
-      <Fold summary={summary} open={expanded || (direct && tool === "bash")}>
-        {!direct && <Json value={args} />}
+      <Fold summary={summary} open={expanded || byUser}>
+        {!byUser && <Json value={args} />}
         <Code text={result?.text ?? block.output} />
         {result?.output && (
           <button type="button" class="link" onClick={() => result.output && save(result.output)}>
@@ -139,17 +149,19 @@ function Call({ block }: { block: view.CallBlock }) {
 }
 
 function Answered({ block: { question, answer, done } }: { block: view.QuestionBlock }) {
+  // While it waits, it is shown where it can be answered.
+  if (!done) return null;
   const approval = question.type === "approval";
   const word = answer?.allow ? (approval ? "allowed" : "answered") : approval ? "denied" : "skipped";
-  const detail = [answer?.text, answer?.remember && "remembered", answer && `by ${answer.by}`].filter(Boolean);
+  const detail = [answer?.text, answer?.remember && "remembered", answer && `by: ${answer.by}`].filter(Boolean);
   const summary = (
     <>
-      <Heading name={answer ? word : done ? "unanswered" : "waiting"} subject={question.text} />
+      <Heading name={answer ? word : "unanswered"} subject={question.text} />
       <span class="figure">{oneLine(detail.join(" · "), 50)}</span>
     </>
   );
   return (
-    <Fold class="step asked" summary={summary}>
+    <Fold class="step aside" summary={summary}>
       <Code text={visible([question.text, question.reason, answer?.text].filter(Boolean).join("\n\n"))} />
     </Fold>
   );
@@ -164,7 +176,7 @@ function Summary({ block }: { block: view.SummaryBlock }) {
         <b class={reason === "done" ? "good" : reason === "cancelled" ? "" : "bad"}>{view.ENDINGS[reason]}</b>
         <span>{view.turnFigures(block).join(" · ")}</span>
         {!!block.facts?.files && (
-          <button type="button" class="link" onClick={showChanges}>
+          <button type="button" class="link" onClick={() => showChanges(block.facts?.turn)}>
             Review
           </button>
         )}

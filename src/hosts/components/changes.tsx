@@ -6,7 +6,7 @@ import type { State } from "../../core/state.ts";
 import { oneLine } from "../../core/text.ts";
 import { type ChangeEvent, formatChanges, listed, netChanges, ofTurn, turnStacks } from "../../plugin/changes.ts";
 import { plural } from "../view/format.ts";
-import { Around, Contained, Empty, Fold, Latest, Problem, useAsync } from "./chrome.tsx";
+import { Around, Contained, Empty, First, Fold, Problem, useAsync } from "./chrome.tsx";
 import { Diff, rowsOf, Tally, visible } from "./code.tsx";
 
 const TURNS_SHOWN = 10;
@@ -14,17 +14,26 @@ const FILES_SHOWN = 100;
 const FILES_OPEN = 12;
 
 /** The first words of the turn that an `admit` event opened. */
-export function turnTitle({ events }: State, turn: number): string {
+function turnTitle({ events }: State, turn: number): string {
   const admit = events[turn];
   const message = isKind(admit, "admit") ? events[admit.body.messages[0] ?? -1] : undefined;
   return (isKind(message, "message") && oneLine(message.body.text)) || `The turn at event ${turn}`;
 }
 
-/** `run` takes /undo and /redo, where the session can be changed. */
-export function Changes({ state, run }: { state: State; run?: (command: string, times: number) => void }) {
+interface Props {
+  state: State;
+  /** The one turn to show. Otherwise all are, newest first. */
+  only?: number;
+  /** Takes /undo and /redo, where the session can be changed. */
+  run?(command: string, times: number): void;
+}
+
+export function Changes({ state, only, run }: Props) {
+  const { showChanges } = useContext(Around);
   const events = state.byKind["changes.files"] ?? [];
   const { done, undone } = turnStacks(events);
-  const turns = [...new Set(events.flatMap(({ body }) => (body.action ? [] : body.turn)))];
+  const turns = [...new Set(events.flatMap(({ body }) => (body.action ? [] : body.turn)))].reverse();
+  const shown = only !== undefined && turns.includes(only) ? [only] : turns;
   if (!turns.length) {
     return <Empty title="No files have changed">A turn that changes files appears here, with its diff.</Empty>;
   }
@@ -41,20 +50,27 @@ export function Changes({ state, run }: { state: State; run?: (command: string, 
     );
   };
   return (
-    <Latest items={turns} size={TURNS_SHOWN}>
-      {(turn) => (
-        <Contained key={turn}>
-          <Turn title={turnTitle(state, turn)} events={ofTurn(events, turn)}>
-            {undone.includes(turn) ||
-            (!done.includes(turn) && ofTurn(events, turn).some(({ body }) => body.files.length)) ? (
-              <span class="badge">undone</span>
-            ) : null}
-            {action("Undo", done, turn, "later")}
-            {action("Redo", undone, turn, "earlier")}
-          </Turn>
-        </Contained>
+    <>
+      <First items={shown} size={TURNS_SHOWN}>
+        {(turn) => (
+          <Contained key={turn}>
+            <Turn title={turnTitle(state, turn)} events={ofTurn(events, turn)}>
+              {undone.includes(turn) ||
+              (!done.includes(turn) && ofTurn(events, turn).some(({ body }) => body.files.length)) ? (
+                <span class="badge">undone</span>
+              ) : null}
+              {action("Undo", done, turn, "later")}
+              {action("Redo", undone, turn, "earlier")}
+            </Turn>
+          </Contained>
+        )}
+      </First>
+      {shown.length < turns.length && (
+        <button type="button" class="more" onClick={() => showChanges()}>
+          Show all {turns.length} turns
+        </button>
       )}
-    </Latest>
+    </>
   );
 }
 
@@ -70,9 +86,9 @@ function Turn({ title, events, children }: { title: string; events: ChangeEvent[
         {children}
       </header>
       <Problem text={error} />
-      <Latest items={files} size={FILES_SHOWN}>
+      <First items={files} size={FILES_SHOWN}>
         {(file) => <File key={file.path} file={file} open={files.length <= FILES_OPEN} />}
-      </Latest>
+      </First>
       {uncovered.length > 0 && <p class="warning">Changed, but not recorded: {visible(listed(uncovered))}</p>}
     </section>
   );

@@ -1,6 +1,6 @@
 // The small parts that every screen is made of.
 import { type ComponentChildren, createContext } from "preact";
-import { useEffect, useErrorBoundary, useState } from "preact/hooks";
+import { useEffect, useErrorBoundary, useMemo, useState } from "preact/hooks";
 import type { ReadBlob } from "../../core/changes.ts";
 import { messageOf } from "../../core/errors.ts";
 
@@ -8,7 +8,7 @@ import { messageOf } from "../../core/errors.ts";
 export interface Surroundings {
   readBlob: ReadBlob;
   showLane(lane: string): void;
-  showChanges(): void;
+  showChanges(turn?: number): void;
   /** Whether results and thinking start open. */
   expanded?: boolean;
   thinking?: boolean;
@@ -18,18 +18,17 @@ export const Around = createContext({} as Surroundings);
 
 /** Both fields are undefined until the job for these inputs ends. */
 export function useAsync<T>(job: () => Promise<T>, inputs: unknown[]): { value?: T; error?: string } {
-  const [result, setResult] = useState<{ value?: T; error?: string }>({});
+  // Each set of inputs has a result of its own, so an old one is never shown beside new inputs.
+  const result = useMemo((): { value?: T; error?: string } => ({}), inputs);
+  const [, setSettled] = useState(0);
   useEffect(() => {
-    let wanted = true;
-    setResult({});
-    job().then(
-      (value) => wanted && setResult({ value }),
-      (error) => wanted && setResult({ error: messageOf(error) }),
-    );
-    return () => {
-      wanted = false;
-    };
-  }, inputs);
+    job()
+      .then(
+        (value) => Object.assign(result, { value }),
+        (error) => Object.assign(result, { error: messageOf(error) }),
+      )
+      .then(() => setSettled((count) => count + 1));
+  }, [result]);
   return result;
 }
 
@@ -87,16 +86,37 @@ export function Fold(props: {
 /** The end of a long list, and more on request, so that the page's size does not follow the session's. */
 export function Latest<T>(props: { items: readonly T[]; size: number; children(item: T): ComponentChildren }) {
   const { items, size } = props;
-  const [shown, setShown] = useState(size);
-  const from = Math.max(0, items.length - shown);
+  const [asked, setAsked] = useState(Infinity);
+  // The start moves in rare steps, and not at all once more was asked for, so that it does not slip from under a reader.
+  const from = Math.min(asked, Math.max(0, Math.floor(items.length / size) - 1) * size);
   return (
     <>
       {from > 0 && (
-        <button type="button" class="more" onClick={() => setShown(shown * 3)}>
+        <button type="button" class="more" onClick={() => setAsked(Math.max(0, from - 2 * (items.length - from)))}>
           Show earlier ({from.toLocaleString("en")} more)
         </button>
       )}
       {items.slice(from).map((item) => props.children(item))}
+    </>
+  );
+}
+
+/** The start of a long list, and more on request. */
+export function First<T>(props: {
+  items: readonly T[];
+  size: number;
+  children(item: T, at: number): ComponentChildren;
+}) {
+  const [shown, setShown] = useState(props.size);
+  const left = props.items.length - shown;
+  return (
+    <>
+      {props.items.slice(0, shown).map((item, at) => props.children(item, at))}
+      {left > 0 && (
+        <button type="button" class="more" onClick={() => setShown(shown * 4)}>
+          Show more ({left.toLocaleString("en")} left)
+        </button>
+      )}
     </>
   );
 }

@@ -1,9 +1,10 @@
 import { useMemo, useState } from "preact/hooks";
 import { printable } from "../../core/text.ts";
+import { First } from "./chrome.tsx";
 import { highlight } from "./highlight.tsx";
 
 const SHOWN_CHARACTERS = 50_000;
-const SHOWN_LINES = 400;
+const SHOWN_LINES = 60;
 
 /** For what someone approves or reviews: a character that would hide or reorder text is spelt out. */
 export const visible = (text: string): string =>
@@ -67,23 +68,19 @@ export const Tally = ({ rows }: { rows: Row[] }) => (
 const SIGNS = { add: "+", del: "−", same: "", hunk: "" };
 
 export function Diff({ rows, path }: { rows: Row[]; path: string }) {
-  const [limit, setLimit] = useState(SHOWN_LINES);
   const language = path.split(".").at(-1);
   return (
     <div class="diff">
-      {rows.slice(0, limit).map(({ kind, text, old, now }, at) => (
-        <div key={at} class={`line ${kind}`}>
-          <i>{old}</i>
-          <i>{now}</i>
-          <b>{SIGNS[kind]}</b>
-          <code>{highlight(visible(text), kind === "hunk" ? "" : language)}</code>
-        </div>
-      ))}
-      {rows.length > limit && (
-        <button type="button" class="more" onClick={() => setLimit(limit * 4)}>
-          Show more ({rows.length - limit} lines left)
-        </button>
-      )}
+      <First items={rows} size={SHOWN_LINES}>
+        {({ kind, text, old, now }, at) => (
+          <div key={at} class={`line ${kind}`}>
+            <i>{old}</i>
+            <i>{now}</i>
+            <b>{SIGNS[kind]}</b>
+            <code>{highlight(visible(text), kind === "hunk" ? "" : language)}</code>
+          </div>
+        )}
+      </First>
     </div>
   );
 }

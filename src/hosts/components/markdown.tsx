@@ -6,7 +6,7 @@ import { printable } from "../../core/text.ts";
 import { Code } from "./code.tsx";
 import { unescaped } from "./highlight.tsx";
 
-/** Longer than any model's reply. The lexer is not linear on all input. */
+/** A longer reply stays plain, since a node for each of its words would stall the page. */
 const LONGEST = 300_000;
 
 const nodes = (tokens: Token[] = []): ComponentChildren[] => tokens.map((token) => node(token as MarkedToken));

@@ -5,13 +5,15 @@ import { replay, type State } from "../../core/state.ts";
 import { concat } from "../../proof/primitives.ts";
 import { portablePrimitives as primitives } from "../../verify/portable.ts";
 import { Renderer } from "../../wire/render.ts";
+import { subjectOf } from "../view/blocks.ts";
 import { formatCount, formatDuration, plural } from "../view/format.ts";
+import { parsed } from "../view/transcript.ts";
 import { Heading } from "./blocks.tsx";
 import { Around, download, Empty, Fold, Latest, Problem, useAsync } from "./chrome.tsx";
 import { Code, Json } from "./code.tsx";
 import { type Span, spansOf } from "./spans.ts";
 
-const ROWS_SHOWN = 150;
+const ROWS_SHOWN = 100;
 const TYPES = { input: "Input", model: "Model", tool: "Tools", wait: "Waiting for you" };
 
 const duration = (ms: number) => (ms < 1000 ? `${Math.round(ms)}ms` : formatDuration(ms));
@@ -68,10 +70,14 @@ function Totals({ spans }: { spans: Span[] }) {
 function Row({ span, state }: { span: Span; state: State }) {
   const { type, name, subject, first, last, start, end, turn, failed, args } = span;
   const whole = turn.end - turn.start;
+  const value = typeof args === "string" ? parsed(args) : args;
   const summary = (
     <>
       <span class="seq">{first.seq}</span>
-      <Heading name={first.lane === MAIN ? name : `${first.lane}: ${name}`} subject={subject} />
+      <Heading
+        name={first.lane === MAIN ? name : `${first.lane}: ${name}`}
+        subject={type === "tool" ? subjectOf({ args: value ?? "" }) : subject}
+      />
       <span class="track">
         <i style={{ left: percent(start - turn.start, whole), width: percent(end - start, whole) }} />
       </span>
@@ -80,7 +86,7 @@ function Row({ span, state }: { span: Span; state: State }) {
   );
   return (
     <Fold class={`span of-${type} ${failed ? "failed" : ""}`} summary={summary}>
-      {args !== undefined && <Payload title="Arguments" value={args} />}
+      {value !== undefined && <Payload title="Arguments" value={value} />}
       {isKind(first, "request") && (
         <Fold summary={<b>The exact request</b>}>
           <ExactRequest state={state} request={first} />

@@ -32,7 +32,7 @@ export function Usage({ state }: { state: State }) {
   if (!cost.length) return <Empty title="No model has been called">Cost and context are plotted call by call.</Empty>;
   const { ledger } = state;
   const figures = {
-    Cost: describeCost(ledger),
+    Cost: describeCost({ ...ledger, ceiling: undefined }),
     "Tokens in": formatCount(input),
     "Read from cache": `${Math.round((100 * cached) / (input || 1))}%`,
     "Tokens out": formatCount(output),

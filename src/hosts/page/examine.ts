@@ -17,12 +17,21 @@ import { View } from "../view/index.ts";
 const { toBase64 } = portablePrimitives;
 const signatures = new Map<string, Promise<boolean>>();
 
+/** Many times faster than the portable code, but browsers have had Ed25519 only since 2025. */
+const verifyNatively: Primitives["verify"] = async (key, message, signature) => {
+  const imported = await crypto.subtle.importKey("raw", key as BufferSource, "Ed25519", false, ["verify"]);
+  const data = typeof message === "string" ? new TextEncoder().encode(message) : message;
+  return crypto.subtle.verify("Ed25519", imported, signature as BufferSource, data as BufferSource);
+};
+
 /** Signatures are most of the work, and are the same under any trust file, so each is checked once. */
 export const primitives: Primitives = {
   ...portablePrimitives,
   verify(key, message, signature) {
     const id = JSON.stringify([toBase64(key), toBase64(signature), message]);
-    const checked = signatures.get(id) ?? portablePrimitives.verify(key, message, signature);
+    const checked =
+      signatures.get(id) ??
+      verifyNatively(key, message, signature).catch(() => portablePrimitives.verify(key, message, signature));
     signatures.set(id, checked);
     return checked;
   },

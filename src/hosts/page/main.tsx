@@ -13,7 +13,7 @@ import { Timeline } from "../components/timeline.tsx";
 import { Usage } from "../components/usage.tsx";
 import { Outcome, Verdicts } from "../components/verdicts.tsx";
 import { footerOf, plural } from "../view/index.ts";
-import { embeddedIn } from "./embed.ts";
+import { decoded, embeddedIn } from "./embed.ts";
 import { type Examined, examine, primitives } from "./examine.ts";
 
 const TABS = ["verdicts", "transcript", "timeline", "changes", "usage"] as const;
@@ -105,8 +105,8 @@ function Page({ embedded }: { embedded?: Given<Uint8Array> }) {
 async function bundleIn(file: File, start: string): Promise<Uint8Array> {
   if (!start.trimStart().startsWith("<")) return new Uint8Array(await file.arrayBuffer());
   const base64 = embeddedIn(await file.text());
-  if (!base64 || /[^\w+/=\s]/.test(base64)) throw new Error(`${file.name} is a page that holds no bundle.`);
-  return primitives.fromBase64(base64);
+  if (!base64) throw new Error(`${file.name} is a page that holds no bundle.`);
+  return decoded(base64);
 }
 
 function Masthead({ examined }: { examined?: Examined }) {
@@ -133,7 +133,12 @@ function Record({ examined, trust }: { examined: Examined; trust?: string }) {
   const { report, view, keys, readBlob } = examined;
   const [tab, setTab] = useState<(typeof TABS)[number]>("verdicts");
   const [lane, showLane] = useState(MAIN);
-  const around = useMemo(() => ({ readBlob, showLane, showChanges: () => setTab("changes") }), [readBlob]);
+  const [turn, setTurn] = useState<number>();
+  function showChanges(only?: number) {
+    setTurn(only);
+    setTab("changes");
+  }
+  const around = useMemo(() => ({ readBlob, showLane, showChanges }), [readBlob]);
   const { status, cause, event } = report.claims.integrity;
   const failed = trust ? !report.ok : status === "failed";
   return (
@@ -165,7 +170,7 @@ function Record({ examined, trust }: { examined: Examined; trust?: string }) {
         {tab === "transcript" && <Lanes state={view.state} current={lane} />}
         {tab === "transcript" && <Transcript key={lane} blocks={view.lane(lane).blocks} />}
         {tab === "timeline" && <Timeline state={view.state} />}
-        {tab === "changes" && <Changes state={view.state} />}
+        {tab === "changes" && <Changes state={view.state} only={turn} />}
         {tab === "usage" && <Usage state={view.state} />}
       </Contained>
     </Around.Provider>
@@ -175,8 +180,6 @@ function Record({ examined, trust }: { examined: Examined; trust?: string }) {
 // The bundle comes after this script.
 addEventListener("DOMContentLoaded", () => {
   const base64 = document.getElementById("bundle")?.textContent;
-  const bytes = (text: string) =>
-    /[^A-Za-z\d+/=\s]/.test(text) || text.length % 4 === 1 ? new Uint8Array() : primitives.fromBase64(text);
-  const embedded = base64 ? { name: "The bundle in this page", value: bytes(base64) } : undefined;
+  const embedded = base64 ? { name: "The bundle in this page", value: decoded(base64) } : undefined;
   render(<Page embedded={embedded} />, document.getElementById("root") as HTMLElement);
 });

@@ -6,7 +6,6 @@ import type { Agent } from "../../sdk/agent.ts";
 import { searchSessions } from "../../sdk/search.ts";
 import { listSessions, type SessionSummary } from "../../sdk/sessions.ts";
 import { liveIds } from "../live/socket.ts";
-import type { Live } from "../view/live.ts";
 import { parsed } from "./input.ts";
 import type { Listing } from "./protocol.ts";
 import { providers } from "./providers.ts";
@@ -18,13 +17,12 @@ const seq = z.int().check(z.nonnegative());
 const optional = z.optional;
 
 const method =
-  <T>(schema: z.ZodMiniType<T>, run: (live: Live, input: T) => Promise<unknown>) =>
-  async (room: Room, body: unknown) => {
-    const input = parsed(schema, body);
-    return run(await room.live(), input);
-  };
+  <T>(schema: z.ZodMiniType<T>, run: (room: Room, input: T) => Promise<unknown>) =>
+  (room: Room, body: unknown) =>
+    run(room, parsed(schema, body));
 
-const METHODS = new Map<string, (room: Room, body: unknown) => Promise<unknown>>(
+const nothing = z.strictObject({});
+const METHODS = new Map(
   Object.entries({
     submit: method(
       z.strictObject({
@@ -32,7 +30,7 @@ const METHODS = new Map<string, (room: Room, body: unknown) => Promise<unknown>>
         mode: optional(z.enum(["steer", "queue"])),
         images: optional(z.array(z.string())),
       }),
-      (live, input) => live.submit(input),
+      (room, input) => room.submit(input),
     ),
     answer: method(
       z.strictObject({
@@ -41,13 +39,17 @@ const METHODS = new Map<string, (room: Room, body: unknown) => Promise<unknown>>
         text: optional(z.string()),
         remember: optional(z.boolean()),
       }),
-      (live, { question, ...answer }) => live.answer(question, { ...answer, by: "browser" }),
+      async (room, { question, ...answer }) => (await room.live()).answer(question, { ...answer, by: "browser" }),
     ),
-    cancel: method(z.strictObject({}), (live) => live.cancel()),
-    withdraw: method(z.strictObject({ message: seq }), (live, { message }) => live.withdraw(message)),
-    complete: method(z.strictObject({ text: z.string() }), (live, { text }) => live.complete(text)),
-    info: (room: Room) => room.info(),
-    release: (room: Room) => room.release(),
+    cancel: method(nothing, async (room) => (await room.live()).cancel()),
+    withdraw: method(z.strictObject({ message: seq }), async (room, { message }) =>
+      (await room.live()).withdraw(message),
+    ),
+    complete: method(z.strictObject({ text: z.string() }), async (room, { text }) =>
+      (await room.live()).complete(text),
+    ),
+    info: method(nothing, (room) => room.info()),
+    release: method(nothing, (room) => room.release()),
   }),
 );
 

@@ -2,6 +2,7 @@
 import {
   type BlobRef,
   type Event,
+  fold,
   primitives,
   readEvents,
   type Session,
@@ -11,14 +12,17 @@ import {
 import type { Update } from "../../plugin/session.ts";
 import { readBlob } from "../../proof/blobs.ts";
 import type { Agent } from "../../sdk/agent.ts";
+import { pickPlace } from "../live/history.ts";
 import { LocalLive } from "../live/local.ts";
 import { connectLive, serveLive } from "../live/socket.ts";
-import type { Live } from "../view/live.ts";
+import type { Input, Live, Outcome } from "../view/live.ts";
 import type { Frame, Source } from "./protocol.ts";
 
 const POLL_MS = 1000;
 /** How long a session at rest keeps its lock and its background jobs with no browser on it. */
 const LINGER_MS = 30 * 60_000;
+/** The same for one that was started and never used. */
+const UNUSED_MS = 2 * 60_000;
 
 export interface Place {
   store: Store;
@@ -96,6 +100,12 @@ export class Room {
     return this.cwd ?? (await this.read()).cwd;
   }
 
+  /** Looking at the history of a stored session is no reason to open it. */
+  async submit(input: Input): Promise<Outcome> {
+    if (!this.running && input.text.trim() === "/tree") return pickPlace(fold((await this.read()).events));
+    return (await this.live()).submit(input);
+  }
+
   /** Undefined while nothing runs it. */
   async info() {
     return this.running?.live.info();
@@ -159,21 +169,23 @@ export class Room {
     watcher.stop = undefined;
     const { source, running } = this;
     if (!running) return watcher.send({ source, updates: unseen(watcher, (await this.read()).events) });
-    let frame: (Frame & { updates: Update[] }) | undefined;
-    const pending = (first: Frame = {}) => {
-      frame = { ...first, updates: [] };
-      const sending = frame;
-      setImmediate(() => {
-        frame = undefined;
-        watcher.send(sending);
-      });
-      return frame;
+    // What arrives together leaves as one frame.
+    let frame: (Frame & { updates: Update[] }) | undefined = { source, updates: [] };
+    const flush = () => {
+      if (frame) watcher.send(frame);
+      frame = undefined;
     };
-    pending({ source });
-    watcher.stop = running.live.watch((update) => {
+    const stop = running.live.watch((update) => {
       if (update.type === "event") watcher.next = update.event.seq + 1;
-      (frame ?? pending()).updates.push(update);
+      if (!frame) setImmediate(flush);
+      frame ??= { updates: [] };
+      frame.updates.push(update);
     }, watcher.next);
+    flush();
+    watcher.stop = () => {
+      stop();
+      flush();
+    };
   }
 
   private async read() {
@@ -196,7 +208,8 @@ export class Room {
   private async tick(): Promise<void> {
     const lanes = [...(this.running?.session?.state.lanes.values() ?? [])];
     if (this.watchers.size || lanes.some(({ turn }) => turn)) this.used = Date.now();
-    if (this.source === "here") return Date.now() - this.used > LINGER_MS ? this.release() : undefined;
+    const patience = this.running?.session?.head ? LINGER_MS : UNUSED_MS;
+    if (this.source === "here") return Date.now() - this.used > patience ? this.release() : undefined;
     if (this.watchers.size) return this.inOrder(() => this.follow());
     this.running?.close();
     clearInterval(this.timer);

@@ -1,7 +1,12 @@
 import { existsSync, readFileSync } from "node:fs";
 import { connect, createServer, type Socket } from "node:net";
 import { expect, onTestFinished, test } from "vitest";
+import { LocalLive } from "../../../src/hosts/live/local.ts";
+import { serveLive } from "../../../src/hosts/live/socket.ts";
+import { embeddedIn } from "../../../src/hosts/page/embed.ts";
+import { tool, z } from "../../../src/index.ts";
 import { bash, call, scratch } from "../../support/index.ts";
+import { chat } from "../../tui/terminal.ts";
 import { serve, unfinished } from "../../web/support.ts";
 import { click, editor, say, see, shot, turnsEnded, visit } from "./browser.ts";
 import { FILES, FIX, TASK } from "./story.ts";
@@ -48,8 +53,13 @@ test("fix, review, undo, and look into the record", async () => {
   await click(page, "Proof");
   await see(page, /^verified$/, "[data-claim=integrity]");
   await shot(page, "proof");
-  const [bundle] = await Promise.all([page.waitForEvent("download"), click(page, "Bundle")]);
+  const [bundle] = await Promise.all([page.waitForEvent("download"), click(page, "Export a bundle")]);
   expect((await box.sworn(["verify", await bundle.path()])).code).toBe(0);
+
+  const [exported] = await Promise.all([page.waitForEvent("download"), click(page, "Export a page")]);
+  expect(Buffer.from(embeddedIn(readFileSync(await exported.path(), "utf8")) ?? "", "base64")).toEqual(
+    readFileSync(await bundle.path()),
+  );
 
   await click(page, "Chat");
   await page.emulateMedia({ colorScheme: "dark" });
@@ -290,4 +300,62 @@ test("a first run with no key is led to a server", async () => {
   await see(page, "Hello from here.");
   await page.keyboard.press("Alt+l");
   await see(page, "local/scripted", "dialog");
+});
+
+test("a session in a real terminal is watched, approved and steered from the browser", async () => {
+  const box = scratch({ "~/.config/sworn/config.jsonc": '{ "permissions": { "ask": ["bash(touch *)"] } }' });
+  const { tty, model } = await chat(box, [bash("touch made"), "Made it."]);
+  await tty.send("Make a file");
+  await tty.see("touch made");
+  const page = await visit((await serve(box, model)).url);
+  await page.locator(".entry").click();
+  await see(page, "in a terminal", ".status");
+  await say(page, "Be brief");
+  await see(page, "Be brief", ".queued");
+  await page.keyboard.press("Alt+y");
+  await tty.see("Made it.");
+  await see(page, "Made it.");
+  expect(existsSync(box.path("made"))).toBe(true);
+  expect(model.requests[1]?.body.messages.at(-1).content).toBe("Be brief");
+});
+
+test("a long session opens at its end, and the rest is there on request", async () => {
+  const box = scratch({ a: Array.from({ length: 100 }, (_, line) => line).join("\n") });
+  const model = await box.model(({ n }) => ({
+    text: `Step ${n}.`,
+    ...(n < 99 && call("read", { path: "a", offset: n + 1, limit: 1 })),
+  }));
+  const { session } = await box.agent().run("Read it all");
+  const { url } = await serve(box, model);
+  const page = await visit(new URL(`#session=${session}`, url));
+  await see(page, "Step 99.");
+  const bottom = (element: Element) => element.getBoundingClientRect().bottom;
+  await expect.poll(() => page.locator(".summary").evaluate(bottom)).toBeLessThan(820);
+  expect(await page.locator(".user").count()).toBe(0);
+  await page.getByText("Show earlier").click();
+  await see(page, "Read it all", ".user");
+});
+
+test("a subagent's lane is watched while it streams", async () => {
+  const box = scratch();
+  const model = await box.model([call("delegate"), unfinished("Looking through the files")]);
+  const delegate = tool({
+    name: "delegate",
+    description: "Starts a lane.",
+    input: z.object({}),
+    run: async (_, { lane, call }) =>
+      (await lane.session.lane("scout", { from: { lane: lane.name, call } }).send("Find the bug")).text,
+  });
+  const agent = box.agent({ tools: [delegate] });
+  const session = await agent.start();
+  onTestFinished(() => session.close());
+  onTestFinished(await serveLive(new LocalLive(agent, session), agent.paths, session.id));
+  const page = await visit(new URL(`#session=${session.id}`, (await serve(box, model)).url));
+  await say(page, "Send someone");
+  await click(page, "Watch scout →");
+  await see(page, "Looking through the files", ".transcript");
+  await shot(page, "lane");
+  await click(page, "Conversation");
+  await see(page, "Send someone", ".transcript");
+  expect(await page.locator(".transcript").textContent()).not.toContain("Looking through");
 });

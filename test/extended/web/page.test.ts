@@ -66,12 +66,18 @@ test("an exported page is verified only against the reader's keys, and shows onl
   // The auditor's own copy of the page, given the other party's.
   const own = await visit(BLANK, { viewport: { width: 375, height: 800 }, colorScheme: "dark" });
   await see(own, "Check a session");
+  // As in a browser that has no Ed25519 of its own.
+  await own.evaluate(
+    () => void Object.assign(crypto.subtle, { importKey: () => Promise.reject(new Error("unknown")) }),
+  );
   await drop(own, "trust", trust);
   await drop(own, "run.html", box.read("run.html"));
   await see(own, /^verified$/, "[data-claim=integrity]");
   await shot(own, "page-phone");
   await drop(own, "cut.html", box.read("run.html").slice(0, -5001));
-  await see(own, /integrity failed|holds no bundle/);
+  await see(own, "integrity failed");
+  await drop(own, "blank.html", readFileSync(BLANK, "utf8"));
+  await see(own, "blank.html is a page that holds no bundle");
 });
 
 test("the browser gives each golden session and forgery the verdict that the command gives", async () => {

@@ -15,7 +15,7 @@ export interface Screen {
   showLane(lane: string): void;
   setUp(): void;
   /** Says what a command answered, or what went wrong. */
-  say(text: string, level: "info" | "error"): void;
+  say(text: string, level: "info" | "error", command?: string): void;
 }
 
 export type Actions = ReturnType<typeof actionsOf>;
@@ -24,10 +24,10 @@ export function actionsOf(connection: Connection, draft: Draft, screen: Screen) 
   const report = (error: unknown) => screen.say(messageOf(error), "error");
   const cwd = () => connection.info?.cwd ?? connection.view.state.session?.cwd;
 
-  async function carryOut(outcome: Outcome): Promise<void> {
+  async function carryOut(outcome: Outcome, line: string): Promise<void> {
     switch (outcome.type) {
       case "text":
-        return screen.say(outcome.text, "info");
+        return screen.say(outcome.text, "info", line);
       case "pick":
       case "help":
         return screen.show(outcome);
@@ -54,7 +54,7 @@ export function actionsOf(connection: Connection, draft: Draft, screen: Screen) 
   async function submit(input: Input): Promise<void> {
     const outcome = await connection.call<Outcome>("submit", input);
     if (input.text.startsWith("/")) connection.refreshInfo();
-    await carryOut(outcome);
+    await carryOut(outcome, input.text);
   }
 
   async function takeBack(messages: Message[]): Promise<void> {

@@ -31,7 +31,7 @@ export function Chat({ connection, draft, actions, lane, onSetup }: Props) {
           <div class="welcome">
             <Seal />
             <Empty title={`What shall we do in ${info ? folderName(info.cwd) : "this project"}?`}>
-              Every step is recorded and signed, and every change can be undone.
+              Every step is recorded and signed, and changes to files can be undone.
               <p class="hints">
                 <kbd>/</kbd> commands <kbd>@</kbd> files <kbd>!</kbd> shell
               </p>

@@ -49,7 +49,7 @@ export class Connection {
 
   /** A browser allows six connections to a server, so a hidden tab with nothing to wait for gives up its own. */
   private yieldIfIdle(): void {
-    if (document.hidden && !this.busy) this.attempt.abort("idle");
+    if (document.hidden && !this.busy && this.view.state.events.length) this.attempt.abort("idle");
   }
 
   private async keepListening(): Promise<void> {

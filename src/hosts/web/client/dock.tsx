@@ -25,7 +25,8 @@ export function Question({ event: { seq, lane, body }, actions }: { event: Event
       type="button"
       class={`button ${primary ? "primary" : ""}`}
       title={title}
-      onClick={() => answer(given)}
+      // The second half of a double click would land on the next question.
+      onClick={({ detail }) => detail < 2 && answer(given)}
     >
       {label}
     </button>
@@ -42,7 +43,7 @@ export function Question({ event: { seq, lane, body }, actions }: { event: Event
         {body.reason && <p class="plain">{visible(body.reason)}</p>}
         {!!body.rules?.length && (
           <p class="faint">
-            To remember allows <code>{visible(body.rules.join(", "))}</code> for the rest of this session.
+            Remembering allows <code>{visible(body.rules.join(", "))}</code> for the rest of this session.
           </p>
         )}
       </div>

@@ -1,5 +1,6 @@
 // What is typed and not yet sent. It is kept outside the components, so that no change of tab or reload loses it.
 import type { Message } from "../../../core/events.ts";
+import { typedPart } from "../../view/blocks.ts";
 
 export interface Attached {
   name: string;
@@ -12,8 +13,7 @@ export async function attachment(file: Blob, name = "image"): Promise<Attached> 
   return { name, base64: String(reader.result).replace(/^[^,]*,/, "") };
 }
 
-/** A message as it was typed, without the files that its mentions attached. */
-export const typedIn = ({ text }: Pick<Message, "text">): string => text.split('\n\n<file path="', 1)[0] ?? "";
+export const typedIn = ({ text }: Pick<Message, "text">): string => typedPart(text).typed;
 
 export class Draft {
   text = "";

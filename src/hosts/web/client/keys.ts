@@ -25,6 +25,8 @@ export function useKeys(actions: Record<string, () => unknown>): void {
       const name = [(ctrlKey || metaKey) && "Ctrl", altKey && "Alt", shiftKey && "Shift", code].filter(Boolean);
       const action = latest.current[name.join("+")];
       if (!action || defaultPrevented || isComposing || repeat || document.querySelector("dialog[open]")) return;
+      // Leaving a search field must not stop the turn.
+      if (code === "Escape" && event.target instanceof HTMLInputElement) return;
       event.preventDefault();
       action();
     }

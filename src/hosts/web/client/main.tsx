@@ -8,7 +8,7 @@ import { Setup } from "./setup.tsx";
 import { Sidebar } from "./sidebar.tsx";
 
 function App() {
-  const { session, tab, cwd } = useRoute();
+  const { session, tab, turn, cwd } = useRoute();
   const [menu, setMenu] = useState(false);
   const [setup, setSetup] = useState(false);
   /** Rises when the list of sessions, or the settings, may have changed. */
@@ -26,6 +26,7 @@ function App() {
           key={session}
           id={session}
           tab={tab}
+          turn={turn}
           saved={saved}
           onSetup={() => setSetup(true)}
           onRest={() => setListed((n) => n + 1)}

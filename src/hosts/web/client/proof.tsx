@@ -26,26 +26,22 @@ export function Proof({ connection: { id, view, busy } }: { connection: Connecti
   if (!size) return <Empty title="Nothing is recorded yet">The record starts with the first message.</Empty>;
   return (
     <>
-      <Problem text={error} />
+      <div class="actions exports">
+        <p class="faint">An export holds the whole session and the files that it changed. Secrets are withheld.</p>
+        <button type="button" class="button" disabled={saving.busy} onClick={() => save("sworn")}>
+          Export a bundle
+        </button>
+        <button type="button" class="button" disabled={saving.busy} onClick={() => save("html")}>
+          Export a page
+        </button>
+      </div>
+      {saving.notes && <p class="banner warning">{saving.notes}</p>}
+      <Problem text={saving.error ?? error} />
       {report ? (
         <Verdicts report={report} basis={BASIS} />
       ) : (
         !error && <Outcome tone="open" title="Checking the record…" />
       )}
-      <header class="section-head">
-        <h2>Export for an auditor</h2>
-        <button type="button" class="button" disabled={saving.busy} onClick={() => save("sworn")}>
-          Bundle
-        </button>
-        <button type="button" class="button primary" disabled={saving.busy} onClick={() => save("html")}>
-          Page that verifies itself
-        </button>
-      </header>
-      <p class="faint">
-        Either holds the whole session, with the files that it changed. A body with a secret is withheld.
-      </p>
-      {saving.notes && <p class="banner warning">{saving.notes}</p>}
-      <Problem text={saving.error} />
     </>
   );
 }

@@ -4,6 +4,8 @@ import { useEffect, useState } from "preact/hooks";
 export interface Route {
   session?: string;
   tab?: string;
+  /** The one turn whose changes are shown. */
+  turn?: string;
   /** The folder of a session that is about to start. */
   cwd?: string;
 }

@@ -3,6 +3,7 @@ import { MAIN } from "../../../core/events.ts";
 import { printable } from "../../../core/text.ts";
 import { Changes } from "../../components/changes.tsx";
 import { Around, Contained, Empty, Tabs } from "../../components/chrome.tsx";
+import { Code } from "../../components/code.tsx";
 import { titleOf } from "../../components/session.tsx";
 import { Timeline } from "../../components/timeline.tsx";
 import { Usage } from "../../components/usage.tsx";
@@ -23,6 +24,7 @@ const DOUBLE_PRESS_MS = 500;
 interface Props {
   id: string;
   tab?: string;
+  turn?: string;
   /** A new value means that the user has just saved a provider. */
   saved?: { model: string };
   onSetup(): void;
@@ -51,7 +53,7 @@ function useSession(id: string) {
   return parts;
 }
 
-export function Session({ id, tab: wanted, saved, onSetup, onRest }: Props) {
+export function Session({ id, tab: wanted, turn, saved, onSetup, onRest }: Props) {
   const tab = TABS.find((name) => name === wanted) ?? "chat";
   const { connection, draft, redraw } = useSession(id);
   const { view, source, busy, lost, refusal } = connection;
@@ -64,8 +66,8 @@ export function Session({ id, tab: wanted, saved, onSetup, onRest }: Props) {
     show,
     showLane,
     setUp: onSetup,
-    say(text, level) {
-      if (tab === "chat" && lane === MAIN) view.notice(text, level);
+    say(text, level, command) {
+      if (tab === "chat" && lane === MAIN) view.notice(text, level, Date.now(), command);
       else setSaid({ text, level });
       redraw();
     },
@@ -74,7 +76,7 @@ export function Session({ id, tab: wanted, saved, onSetup, onRest }: Props) {
     () => ({
       readBlob: connection.readBlob,
       showLane,
-      showChanges: () => go({ session: id, tab: "changes" }),
+      showChanges: (turn?: number) => go({ session: id, tab: "changes", turn: turn?.toString() }),
       expanded,
       thinking,
     }),
@@ -112,6 +114,7 @@ export function Session({ id, tab: wanted, saved, onSetup, onRest }: Props) {
       <main class="column">
         <Empty title="This session cannot be shown">
           <p>{refusal}</p>
+          {draft.text && <Code text={draft.text} />}
           <a href={hrefOf({})}>Start a new session</a>
         </Empty>
       </main>
@@ -145,7 +148,9 @@ export function Session({ id, tab: wanted, saved, onSetup, onRest }: Props) {
           <div class="pane" key={tab}>
             <div class="column wide">
               <Contained>
-                {tab === "changes" && <Changes state={view.state} run={busy ? undefined : actions.run} />}
+                {tab === "changes" && (
+                  <Changes state={view.state} only={Number(turn)} run={busy ? undefined : actions.run} />
+                )}
                 {tab === "timeline" && <Timeline state={view.state} />}
                 {tab === "usage" && <Usage state={view.state} />}
                 {tab === "proof" && <Proof connection={connection} />}

@@ -85,7 +85,11 @@ function Details({ provider, onClose, onSaved }: Props & { provider: ProviderInf
             autocomplete="off"
             required={status === "unset"}
             placeholder={
-              status === "ready" ? "Leave empty to keep the one in use" : (variable ?? "If the server needs one")
+              status === "ready"
+                ? "Leave empty to keep the one in use"
+                : variable
+                  ? "Paste the key"
+                  : "If the server needs one"
             }
             onInput={(event) => setKey(event.currentTarget.value)}
           />

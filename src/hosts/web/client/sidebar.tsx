@@ -24,7 +24,7 @@ function useListing(search: string, version: number) {
         (listing) => wanted && setResult({ listing }),
         (error) => wanted && setResult((old) => ({ ...old, error: messageOf(error) })),
       );
-    const first = setTimeout(load, PAUSE_MS);
+    const first = setTimeout(load, search || !version ? PAUSE_MS : 0);
     const again = setInterval(() => search || document.hidden || load(), REFRESH_MS);
     return () => {
       wanted = false;
@@ -46,7 +46,8 @@ export function Sidebar(props: { current?: string; version: number; onSetup(): v
     },
   });
   const projects = new Map<string | undefined, Listing["sessions"]>(listing && !search ? [[listing.cwd, []]] : []);
-  for (const entry of listing?.sessions ?? []) projects.set(entry.cwd, [...(projects.get(entry.cwd) ?? []), entry]);
+  for (const entry of listing?.sessions ?? [])
+    if (!projects.get(entry.cwd)?.push(entry)) projects.set(entry.cwd, [entry]);
   return (
     <aside class="sidebar">
       <header>
@@ -90,7 +91,7 @@ export function Sidebar(props: { current?: string; version: number; onSetup(): v
                   {match ??
                     [
                       formatAge(Date.now() - modified),
-                      plural(turns, "turn"),
+                      ...(turns ? [plural(turns, "turn")] : []),
                       ...(source === "terminal" ? ["terminal"] : []),
                     ].join(" · ")}
                 </small>
