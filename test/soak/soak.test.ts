@@ -41,7 +41,7 @@ const repliesFor = (n: number) => [
   }),
   bash(`sleep 300 & echo ${n}; sleep 0.05`),
   call("agent", { task: `Subtask ${n}` }),
-  call("bash", '{"command": "tou'),
+  call("bash", { comand: 1 }),
   { ...bash("touch cut"), stop: "length" },
   [
     { ...bash("touch cut"), cutAfter: 2 },
