@@ -10,6 +10,7 @@ import {
   type SpawnOptions,
   SwornError,
 } from "../../plugin/index.ts";
+import { startOnTerminal, startPiped } from "../../plugin/processes.ts";
 import { DRIVER, launchFailure, Shells } from "../../plugin/shells.ts";
 import { downloads, npmSeed, prelude } from "./environment.ts";
 import { bubblewrap } from "./launchers/bubblewrap.ts";
@@ -19,7 +20,6 @@ import { namespaces } from "./launchers/namespaces.ts";
 import { seatbelt } from "./launchers/seatbelt.ts";
 import { planFor } from "./plan.ts";
 import type { Policy } from "./policy.ts";
-import { startOnTerminal, startPiped } from "./processes.ts";
 import { type Context, isUnder, peek, realPath } from "./site.ts";
 import { MAX_FOLDERS, matchesOf, type Survey, sockets, survey, watchRedirects } from "./survey.ts";
 

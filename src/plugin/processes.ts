@@ -2,7 +2,7 @@
 import { spawn } from "node:child_process";
 import { constants } from "node:os";
 import { PassThrough, type Readable } from "node:stream";
-import type { Process, SpawnOptions } from "../../plugin/index.ts";
+import type { Process, SpawnOptions } from "./index.ts";
 
 const GRACE_MS = 500;
 
