@@ -1,7 +1,6 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { type Host, type Plugin, type Settings, SwornError } from "../plugin/index.ts";
 import { defaultPlugins } from "./default.ts";
+import { isUsed, projectPlaces, userPlace } from "./places.ts";
 
 export interface Choices extends Pick<Host, "cwd" | "env" | "paths"> {
   /** The top layer: flags, or a program's options. */
@@ -9,17 +8,30 @@ export interface Choices extends Pick<Host, "cwd" | "env" | "paths"> {
   plugins: Plugin[];
 }
 
+export interface Assembly {
+  settings: Settings;
+  plugins: Plugin[];
+}
+
 /** The settings in force and the plugins to mount. A plugin with a built-in's name takes its place. */
-export async function assemble(choices: Choices): Promise<{ settings: Settings; plugins: Plugin[] }> {
-  const file = join(choices.paths.config, "config.jsonc");
-  const user = existsSync(file) ? (await import("../settings/read.ts")).readSettings(file) : {};
-  const settings = { ...user, ...choices.overrides };
-  if ((settings.profile ?? "default") !== "default")
-    throw new SwornError("settings", `There is no profile ${settings.profile}.`);
-  const byName = new Map([...defaultPlugins(settings), ...choices.plugins].map((plugin) => [plugin.name, plugin]));
+export async function assemble(choices: Choices): Promise<Assembly> {
+  const { cwd, paths, overrides } = choices;
+  const isPlain =
+    !overrides.profile && !overrides.addPlugins && !isUsed(userPlace(paths)) && !projectPlaces(cwd).length;
+  const { settings, plugins } = isPlain
+    ? { settings: overrides, plugins: [] }
+    : await (await import("./configured.ts")).configured(choices);
+  const all = [...defaultPlugins(settings), ...plugins, ...choices.plugins];
+  const byName = new Map(all.map((plugin) => [plugin.name, plugin]));
   for (const name of settings.without ?? []) {
-    if (!byName.delete(name))
-      throw new SwornError("settings", `The setting "without" names ${name}, which is not a plugin.`);
+    if (byName.delete(name)) continue;
+    const known = [...byName.keys()].join(", ");
+    throw new SwornError(
+      "settings",
+      `The setting "without" names ${name}, which is not a plugin. There are: ${known}.`,
+    );
   }
+  if (settings.permissions?.deny?.length && !byName.has("permissions"))
+    throw new SwornError("settings", `The setting "without" cannot name permissions while there are deny rules.`);
   return { settings, plugins: [...byName.values()] };
 }

@@ -1,7 +1,7 @@
 import * as z from "zod";
 
 export const session = {
-  profile: z.string().describe("A named list of plugins and settings"),
+  profile: z.string().describe("default, minimal, readonly, ci, or one of your own"),
   budget: z.union([z.string(), z.number().nonnegative()]).describe("The most that a session may cost, in dollars"),
   onlyTools: z.array(z.string()).describe("The only tools that the model may use"),
   promote: z.array(z.string()).describe("Catalogue tools to declare in every request"),

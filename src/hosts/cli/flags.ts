@@ -1,6 +1,6 @@
 // The flags of every command that runs an agent. Each but -C is the setting of the same name.
 import { resolve } from "node:path";
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { type Command, CommanderError, InvalidArgumentError, Option } from "commander";
 import type { Settings } from "../../plugin/index.ts";
 import { Agent, type AgentParts } from "../../sdk/agent.ts";
 import { audit } from "../audit/commands.ts";
@@ -17,6 +17,7 @@ export interface AgentFlags extends Omit<Settings, "outputSchema"> {
   addDir?: string[];
   tools?: string[];
   outputSchema?: string;
+  dumpConfig?: boolean;
 }
 
 /** For commands that only look at a project's sessions. */
@@ -49,8 +50,15 @@ export const withAgentFlags = (command: Command): Command =>
     ])
     .option("--tools <names>", "the only tools, with commas between", list)
     .option("--append-system-prompt <text>", "added to the system prompt")
-    .option("--profile <name>", "a named list of plugins and settings")
-    .option("--notary <url>", "send model calls through a notary; its token is SWORN_NOTARY_TOKEN");
+    .option("--profile <name>", "default, minimal, readonly, ci, or one of your own")
+    .option("--notary <url>", "send model calls through a notary; its token is SWORN_NOTARY_TOKEN")
+    .option("--dump-config", "show each setting and where it comes from, and stop")
+    .hook("preAction", async () => {
+      const flags = command.opts<AgentFlags>();
+      if (!flags.dumpConfig) return;
+      await (await import("./show-settings.ts")).dumpConfig(await settingsFrom(flags), flags);
+      throw new CommanderError(0, "sworn.dumpConfig", "Shown."); // as --help stops a command
+    });
 
 const SAME_NAME = [
   ...["model", "baseUrl", "api", "contextWindow", "effort", "price", "budget", "check", "plan", "maxSteps"],

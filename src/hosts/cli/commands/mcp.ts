@@ -1,0 +1,51 @@
+import { type Command, Option } from "commander";
+import { type AgentFlags, agentFrom, withFolderFlag } from "../flags.ts";
+import { print, warn } from "../output.ts";
+
+const servers = () => import("../../../plugins/mcp/commands.ts");
+const files = () => import("../mcp-files.ts");
+const more = (value: string, values: string[] = []) => [...values, value];
+
+async function list(name: string | undefined, flags: AgentFlags): Promise<void> {
+  const agent = await agentFrom(flags);
+  const { notices } = await (await import("../../../profiles/resolve.ts")).resolveLayers(agent, {});
+  for (const notice of notices) warn(notice);
+  const { describeServer, serverNamed } = await servers();
+  await agent.withSeams(async ({ find }) => {
+    const names = name ? [name] : (find("mcp")?.names ?? []);
+    if (!names.length) print("There are no MCP servers. Add one with: sworn mcp add");
+    const reports = await Promise.all(
+      names.map(async (one) => describeServer(await serverNamed(find("mcp"), one), true)),
+    );
+    for (const { text } of reports) print(text);
+    if (reports.some(({ ok }) => !ok)) process.exitCode = 1;
+  });
+}
+
+export default function (command: Command): void {
+  command.description("add, list or remove MCP servers, or sign in to one");
+  const sub = (usage: string, description: string) => withFolderFlag(command.command(usage)).description(description);
+  const inFile = (usage: string, description: string) =>
+    sub(usage, description).option("--project", "in the project's .mcp.json, instead of your own mcp.json");
+
+  sub("list [name]", "connect to each server and show its tools").action(list);
+  inFile("add <name> <command-or-url> [args...]", "add a server; put -- before a command that has flags")
+    .option("-e, --env <NAME=VALUE>", "a variable for the command", more)
+    .option("-H, --header <Name: value>", "a header for the URL", more)
+    .addOption(new Option("-t, --transport <type>", "for a URL").choices(["stdio", "http", "sse"]))
+    .action(async (name, target, args, flags) => print((await files()).addServer(name, target, args, flags)));
+  inFile("remove <name>", "remove a server").action(async (name, flags) =>
+    print((await files()).removeServer(name, flags)),
+  );
+  sub("login <name>", "sign in to a server, in a browser").action(async (name: string, flags: AgentFlags) => {
+    const { serverNamed, signIn } = await servers();
+    await (await agentFrom(flags)).withSeams(async ({ find }) =>
+      print(await signIn(await serverNamed(find("mcp"), name), warn)),
+    );
+  });
+  sub("logout <name>", "forget a server's tokens").action(async (name: string, flags: AgentFlags) => {
+    const { serverNamed } = await servers();
+    await (await agentFrom(flags)).withSeams(async ({ find }) => (await serverNamed(find("mcp"), name)).signOut());
+    print(`Signed out of ${name}.`);
+  });
+}

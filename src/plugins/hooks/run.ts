@@ -1,0 +1,59 @@
+import { type Call, type Host, type Lane, messageOf, type Process } from "../../plugin/index.ts";
+import { Capture } from "../../plugin/output.ts";
+import { inFolder, startOutside } from "../../plugin/outside.ts";
+import type { Hook } from "./parts.ts";
+
+const TIMEOUT_SECONDS = 60;
+const MAX_OUTPUT = 2 ** 20;
+
+async function start(hook: Hook, call: Call | undefined, lane: Lane, host: Host): Promise<Process> {
+  const [path] = [...(call?.access.write ?? []), ...(call?.access.read ?? [])];
+  const env = {
+    SWORN_PROJECT: host.cwd,
+    SWORN_TOOL: call?.tool.name ?? "",
+    SWORN_PATH: path ? await lane.workspace.resolve(path) : "",
+  };
+  const argv = inFolder(hook.cwd ?? lane.workspace.root, ["bash", "--norc", "-c", hook.command]);
+  return hook.sandbox === false ? startOutside(host, argv, env) : lane.workspace.spawn(argv, { env });
+}
+
+async function failureOf(
+  child: Process,
+  { timeout = TIMEOUT_SECONDS, on }: Hook,
+  lane: Lane,
+): Promise<string | undefined> {
+  const { blobs, find } = lane.session;
+  const capture = new Capture({ blobs, secrets: find("credentials")?.secrets(), maxBytes: MAX_OUTPUT });
+  let stopped: string | undefined;
+  const stop = (why: string) => () => {
+    stopped = why;
+    void child.kill();
+  };
+  const timer = setTimeout(stop(`It was stopped after ${timeout} seconds.`), timeout * 1000);
+  const cancel = stop("It was cancelled.");
+  if (on !== "end" && on !== "close") lane.signal.addEventListener("abort", cancel);
+  const drain = async (stream: AsyncIterable<Uint8Array>) => {
+    for await (const chunk of stream) await capture.write(chunk);
+  };
+  const drained = Promise.allSettled([drain(child.stdout), drain(child.stderr)]);
+  const status = await child.exited;
+  clearTimeout(timer);
+  lane.signal.removeEventListener("abort", cancel);
+  // A daemon that the command started may hold the pipes for ever.
+  await Promise.race([drained, new Promise((resolve) => setTimeout(resolve, 1000).unref())]);
+  const { text } = await capture.end();
+  if (status === 0 && !stopped) return undefined;
+  return [text.trim(), stopped].filter(Boolean).join("\n") || `It exited with status ${status}.`;
+}
+
+/** Nothing if the command succeeds, and otherwise what it said. */
+export async function runHook(hook: Hook, input: object, call: Call | undefined, lane: Lane, host: Host) {
+  const failure = await start(hook, call, lane, host)
+    .then((child) => {
+      // A command need not read its input.
+      child.write(`${JSON.stringify(input)}\n`).then(child.endInput, () => {});
+      return failureOf(child, hook, lane);
+    })
+    .catch((error) => `It could not run: ${messageOf(error)}`);
+  return failure && ((await host.find("masker")?.mask(failure)) ?? failure);
+}

@@ -1,0 +1,131 @@
+// A sign-in to one server. Tokens are kept in Sworn's data, by the server's URL, so no other address is sent them.
+import { randomBytes } from "node:crypto";
+import { existsSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import {
+  auth,
+  ClientCredentialsProvider,
+  computeScopeUnion,
+  type OAuthClientProvider,
+  type OAuthDiscoveryState,
+  PrivateKeyJwtProvider,
+  type StoredOAuthClientInformation,
+  type StoredOAuthTokens,
+} from "@modelcontextprotocol/client";
+import { type Paths, primitives } from "../../plugin/index.ts";
+import { replaceFile } from "../../plugin/own-file.ts";
+import { listenForCallback } from "./callback.ts";
+import type { ServerConfig } from "./config.ts";
+import { plainFetch } from "./http.ts";
+
+interface Saved {
+  client?: StoredOAuthClientInformation;
+  tokens?: StoredOAuthTokens;
+  redirectUrl?: string;
+  /** What the server has asked for so far. */
+  scope?: string;
+}
+
+export class Account {
+  /** The server's last answer was a demand to sign in. */
+  refused = false;
+  private challenge: { scope?: string; resourceMetadataUrl?: URL } = {};
+  private readonly file: string;
+
+  constructor(
+    private readonly config: ServerConfig,
+    paths: Paths,
+  ) {
+    const key = Buffer.from(primitives.sha256(config.url ?? "")).toString("hex", 0, 16);
+    this.file = join(paths.data, "mcp", `${key}.json`);
+  }
+
+  /** Read each time, since another process may have signed in or refreshed the token. */
+  private get saved(): Saved {
+    return existsSync(this.file) ? JSON.parse(readFileSync(this.file, "utf8")) : {};
+  }
+
+  private save(change: Saved): void {
+    replaceFile(this.file, JSON.stringify({ ...this.saved, ...change }));
+  }
+
+  challenged(challenge: Account["challenge"]): void {
+    this.refused = true;
+    this.challenge = challenge;
+    const { tokens, scope } = this.saved;
+    if (tokens && challenge.scope) this.save({ scope: computeScopeUnion(scope, tokens.scope, challenge.scope) });
+  }
+
+  /** For a connection. It refreshes tokens, and never opens a browser. */
+  provider(): OAuthClientProvider | undefined {
+    const { grant, clientId = "", clientSecret = "", privateKey, algorithm = "ES256", scope } = this.config.oauth;
+    if (grant !== "client_credentials") return this.saved.tokens && this.codeProvider(() => {});
+    return privateKey
+      ? new PrivateKeyJwtProvider({ clientId, privateKey, algorithm, scope })
+      : new ClientCredentialsProvider({ clientId, clientSecret, scope });
+  }
+
+  private codeProvider(redirect: (url: URL) => void, state?: string): OAuthClientProvider {
+    const { clientId, clientSecret, clientMetadataUrl } = this.config.oauth;
+    const { redirectUrl = "" } = this.saved;
+    let verifier = "";
+    let discovered: OAuthDiscoveryState | undefined;
+    return {
+      redirectUrl,
+      clientMetadataUrl,
+      clientMetadata: {
+        client_name: "Sworn",
+        redirect_uris: [redirectUrl],
+        grant_types: ["authorization_code", "refresh_token"],
+        response_types: ["code"],
+      },
+      state: () => state ?? "",
+      clientInformation: () => (clientId ? { client_id: clientId, client_secret: clientSecret } : this.saved.client),
+      saveClientInformation: (client) => void (clientId || this.save({ client })),
+      tokens: () => this.saved.tokens,
+      saveTokens: (tokens) => this.save({ tokens }),
+      redirectToAuthorization: redirect,
+      codeVerifier: () => verifier,
+      saveCodeVerifier(made) {
+        verifier = made;
+      },
+      discoveryState: () => discovered,
+      saveDiscoveryState(found) {
+        discovered = found;
+      },
+      invalidateCredentials: (what) => {
+        if (what === "all" || what === "client") this.save({ client: undefined });
+        if (what === "all" || what === "tokens") this.save({ tokens: undefined });
+        if (what === "all" || what === "discovery") discovered = undefined;
+      },
+    };
+  }
+
+  /** The authorization code flow, with PKCE and a callback on this machine's loopback. */
+  async signIn(show: (url: URL) => void): Promise<void> {
+    const { url: serverUrl = "", oauth } = this.config;
+    const state = randomBytes(24).toString("base64url");
+    const callback = await listenForCallback(oauth.callbackPort ?? 0, state);
+    try {
+      // A registration names its callback's port, so another port needs a new one.
+      if (this.saved.redirectUrl !== callback.url) this.save({ redirectUrl: callback.url, client: undefined });
+      const provider = this.codeProvider(show, state);
+      const scope = computeScopeUnion(oauth.scope, this.saved.scope, this.challenge.scope);
+      const options = {
+        serverUrl,
+        scope,
+        resourceMetadataUrl: this.challenge.resourceMetadataUrl,
+        fetchFn: plainFetch,
+      };
+      await auth(provider, { ...options, forceReauthorization: true });
+      await auth(provider, { ...options, ...(await callback.answer) });
+      this.refused = false;
+    } finally {
+      callback.close();
+    }
+  }
+
+  signOut(): void {
+    rmSync(this.file, { force: true });
+  }
+}

@@ -1,0 +1,30 @@
+// How settings from several places become one. Objects merge by key, lists add up, and anything else is replaced.
+import type { Settings } from "./schema.ts";
+
+export interface Layer {
+  origin: string;
+  settings: Settings;
+}
+
+/** Values that only make sense whole. */
+const WHOLE = /^(onlyTools|outputSchema|(mcpServers|keys)\0[^\0]*|.*\0(efforts|body|thinking))$/s;
+
+export const isWhole = (path: string[]): boolean =>
+  WHOLE.test((path[0] === "profiles" ? path.slice(2) : path).join("\0"));
+
+export const isObject = (value: unknown): value is Record<string, unknown> =>
+  typeof value === "object" && value !== null && !Array.isArray(value);
+
+function mergeAt(path: string[], under: unknown, over: unknown): unknown {
+  if (over === undefined) return under;
+  if (under === undefined || isWhole(path)) return over;
+  if (Array.isArray(under) && Array.isArray(over)) return [...new Set([...under, ...over])];
+  if (!isObject(under) || !isObject(over)) return over;
+  const merged = new Map(Object.entries(under));
+  for (const [key, value] of Object.entries(over)) merged.set(key, mergeAt([...path, key], merged.get(key), value));
+  return Object.fromEntries(merged);
+}
+
+/** Later layers win. */
+export const merge = (layers: Layer[]): Settings =>
+  layers.reduce<Settings>((all, { settings }) => mergeAt([], all, settings) as Settings, {});
