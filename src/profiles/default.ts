@@ -29,9 +29,10 @@ export const defaultPlugins: Group = (settings) =>
     contextGroup,
     disclosureGroup,
     completionGroup,
+    // Closing runs in reverse, and jobs must end before labels are settled.
+    provenanceGroup,
     delegationGroup,
     reachGroup,
-    provenanceGroup,
     protocolsGroup,
     extensionsGroup,
   ].flatMap((group) => group(settings));

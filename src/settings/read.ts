@@ -1,4 +1,5 @@
 import { SwornError } from "../core/errors.ts";
+import { readJsonc } from "../plugin/jsonc.ts";
 import { type Settings, settingsSchema } from "./schema.ts";
 
 function problemsIn(value: unknown, within: string[] = []): string[] {
@@ -21,3 +22,5 @@ export function checkSettings(value: unknown, origin: string): Settings {
   const help = "To list the settings, run: sworn config --list";
   throw new SwornError("settings", `Wrong settings in ${origin}. ${problems.join("; ")}. ${help}`);
 }
+
+export const readSettings = (path: string): Settings => checkSettings(readJsonc(path), path);

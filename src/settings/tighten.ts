@@ -8,24 +8,37 @@ const modeOf = ({ sandbox = "workspace-write" }: Settings) => MODES.indexOf(sand
 export const ceilingOf = (budget: string | number): bigint =>
   parseDollars(typeof budget === "number" ? budget.toFixed(9) : budget);
 
+/** For settings that hold several things, whether one of them only tightens. */
+const PARTS: Record<string, (key: string, held: object) => boolean> = {
+  permissions: (key) => key === "deny" || key === "ask",
+  labels: (key) => ["paths", "tools", "servers"].includes(key),
+  // The strictest pattern that matches wins, so a new one cannot loosen.
+  maxAge: (key, held) => !(key in held),
+};
+
 /** What `wanted` may change of `held` without trust, and the names of the settings that it may not. */
 export function tighten(held: Settings, wanted: Settings): { applied: Settings; ignored: string[] } {
-  const { permissions: { allow, ...rules } = {}, ...rest } = wanted;
-  const { budget, maxSteps = Infinity, onlyTools = [] } = wanted;
-  const isTighter: { [Name in keyof Settings]?: boolean } = {
+  const { budget, maxSteps = Infinity, onlyTools } = wanted;
+  const isTighter: Record<string, boolean | undefined> = {
     budget: budget !== undefined && (held.budget === undefined || ceilingOf(budget) <= ceilingOf(held.budget)),
     maxSteps: maxSteps <= (held.maxSteps ?? Infinity),
     sandbox: modeOf(wanted) <= modeOf(held),
     allowNetwork: !wanted.allowNetwork,
     plan: wanted.plan,
-    onlyTools: true,
   };
-  const names = Object.keys(rest) as (keyof typeof rest)[];
-  const applied: Settings = Object.fromEntries(
-    names.filter((name) => isTighter[name]).map((name) => [name, rest[name]]),
-  );
-  if (applied.onlyTools) applied.onlyTools = onlyTools.filter((name) => held.onlyTools?.includes(name) ?? true);
-  if (Object.keys(rules).length) applied.permissions = rules;
-  const ignored: string[] = names.filter((name) => !isTighter[name]);
-  return { applied, ignored: allow?.length ? [...ignored, "permissions.allow"] : ignored };
+  const applied: Record<string, unknown> = {};
+  const ignored: string[] = [];
+  for (const [name, value] of Object.entries(wanted)) {
+    const tightens = PARTS[name];
+    if (tightens) {
+      const before = (held[name as keyof Settings] ?? {}) as object;
+      const parts = Object.entries(value);
+      applied[name] = Object.fromEntries(parts.filter(([key]) => tightens(key, before)));
+      ignored.push(...parts.flatMap(([key]) => (tightens(key, before) ? [] : `${name}.${key}`)));
+    } else if (name === "onlyTools")
+      applied[name] = onlyTools?.filter((tool) => held.onlyTools?.includes(tool) ?? true);
+    else if (isTighter[name]) applied[name] = value;
+    else ignored.push(name);
+  }
+  return { applied, ignored };
 }

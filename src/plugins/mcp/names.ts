@@ -4,14 +4,14 @@ import { primitives } from "../../plugin/index.ts";
 const MAX_NAME = 64;
 const MAX_SERVER = 24;
 
-function fit(name: string, clean: string, room: number): string {
+function shorten(name: string, clean: string, room: number): string {
   if (clean === name && name.length <= room) return name;
   return `${clean.slice(0, room - 7).replace(/_+$/, "")}_${Buffer.from(primitives.sha256(name)).toString("hex", 0, 3)}`;
 }
 
 /** Two underscores end a server's name, so it may hold none. */
 export const groupName = (server: string): string =>
-  `mcp__${fit(server, server.replace(/[^A-Za-z\d-]+/g, "_").replace(/_$/, ""), MAX_SERVER)}`;
+  `mcp__${shorten(server, server.replace(/[^A-Za-z\d-]+/g, "_").replace(/_$/, ""), MAX_SERVER)}`;
 
 export const memberName = (group: string, member: string): string =>
-  `${group}__${fit(member, member.replace(/[^\w-]/g, "_"), MAX_NAME - group.length - 2)}`;
+  `${group}__${shorten(member, member.replace(/[^\w-]/g, "_"), MAX_NAME - group.length - 2)}`;
