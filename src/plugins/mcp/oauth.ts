@@ -6,6 +6,7 @@ import {
   auth,
   ClientCredentialsProvider,
   computeScopeUnion,
+  IssuerMismatchError,
   type OAuthClientProvider,
   type OAuthDiscoveryState,
   PrivateKeyJwtProvider,
@@ -22,8 +23,16 @@ interface Saved {
   client?: StoredOAuthClientInformation;
   tokens?: StoredOAuthTokens;
   redirectUrl?: string;
+  discovery?: OAuthDiscoveryState;
   /** What the server has asked for so far. */
   scope?: string;
+}
+
+/** A server of the 2025-03-26 protocol signs users in itself, and may name a path of its own as the issuer. */
+function issuesForItself(error: unknown, serverUrl: string): boolean {
+  if (!(error instanceof IssuerMismatchError) || error.kind !== "metadata") return false;
+  const root = new URL("/", serverUrl).href;
+  return [root, root.slice(0, -1)].includes(error.expected ?? "") && error.received?.startsWith(root) === true;
 }
 
 export class Account {
@@ -69,7 +78,6 @@ export class Account {
     const { clientId, clientSecret, clientMetadataUrl } = this.config.oauth;
     const { redirectUrl = "" } = this.saved;
     let verifier = "";
-    let discovered: OAuthDiscoveryState | undefined;
     return {
       redirectUrl,
       clientMetadataUrl,
@@ -89,14 +97,12 @@ export class Account {
       saveCodeVerifier(made) {
         verifier = made;
       },
-      discoveryState: () => discovered,
-      saveDiscoveryState(found) {
-        discovered = found;
-      },
+      discoveryState: () => this.saved.discovery,
+      saveDiscoveryState: (discovery) => this.save({ discovery }),
       invalidateCredentials: (what) => {
         if (what === "all" || what === "client") this.save({ client: undefined });
         if (what === "all" || what === "tokens") this.save({ tokens: undefined });
-        if (what === "all" || what === "discovery") discovered = undefined;
+        if (what === "all" || what === "discovery") this.save({ discovery: undefined });
       },
     };
   }
@@ -109,6 +115,7 @@ export class Account {
     try {
       // A registration names its callback's port, so another port needs a new one.
       if (this.saved.redirectUrl !== callback.url) this.save({ redirectUrl: callback.url, client: undefined });
+      this.save({ discovery: undefined });
       const provider = this.codeProvider(show, state);
       const scope = computeScopeUnion(oauth.scope, this.saved.scope, this.challenge.scope);
       const options = {
@@ -117,7 +124,9 @@ export class Account {
         resourceMetadataUrl: this.challenge.resourceMetadataUrl,
         fetchFn: plainFetch,
       };
-      await auth(provider, { ...options, forceReauthorization: true });
+      const begin = (skipIssuerMetadataValidation: boolean) =>
+        auth(provider, { ...options, forceReauthorization: true, skipIssuerMetadataValidation });
+      await begin(false).catch((error) => (issuesForItself(error, serverUrl) ? begin(true) : Promise.reject(error)));
       await auth(provider, { ...options, ...(await callback.answer) });
       this.refused = false;
     } finally {

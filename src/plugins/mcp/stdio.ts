@@ -21,6 +21,7 @@ export class StdioTransport implements Transport {
   stderr = "";
   readonly pid = null;
   private child?: Process;
+  private hasSpoken = false;
 
   constructor(
     private readonly config: ServerConfig,
@@ -46,10 +47,12 @@ export class StdioTransport implements Transport {
     const buffer = new ReadBuffer({ maxBufferSize: MAX_MESSAGE });
     for await (const chunk of child.stdout) {
       buffer.append(chunk as Buffer);
-      for (let message: JSONRPCMessage | null | undefined; message !== null; ) {
+      for (;;) {
         try {
-          message = buffer.readMessage();
-          if (message) this.onmessage?.(message);
+          const message = buffer.readMessage();
+          if (!message) break;
+          this.hasSpoken = true;
+          this.onmessage?.(message);
         } catch (error) {
           this.onerror?.(error as Error); // Many servers log to stdout. Such a line is passed over.
         }
@@ -72,7 +75,7 @@ export class StdioTransport implements Transport {
     const { child } = this;
     if (!child) return;
     child.endInput();
-    await Promise.race([child.exited, sleep(GRACE_MS, null, { ref: false })]);
+    if (this.hasSpoken) await Promise.race([child.exited, sleep(GRACE_MS, null, { ref: false })]);
     await child.kill();
   }
 }

@@ -11,11 +11,11 @@ async function list(name: string | undefined, flags: AgentFlags): Promise<void> 
   const { notices } = await (await import("../../../profiles/resolve.ts")).resolveLayers(agent, {});
   for (const notice of notices) warn(notice);
   const { describeServer, serverNamed } = await servers();
-  await agent.withSeams(async ({ find }) => {
-    const names = name ? [name] : (find("mcp")?.names ?? []);
+  await agent.withSeams(async (seams) => {
+    const names = name ? [name] : (seams.find("mcp")?.names ?? []);
     if (!names.length) print("There are no MCP servers. Add one with: sworn mcp add");
     const reports = await Promise.all(
-      names.map(async (one) => describeServer(await serverNamed(find("mcp"), one), true)),
+      names.map(async (one) => describeServer(await serverNamed(seams.find("mcp"), one), true)),
     );
     for (const { text } of reports) print(text);
     if (reports.some(({ ok }) => !ok)) process.exitCode = 1;
@@ -39,13 +39,13 @@ export default function (command: Command): void {
   );
   sub("login <name>", "sign in to a server, in a browser").action(async (name: string, flags: AgentFlags) => {
     const { serverNamed, signIn } = await servers();
-    await (await agentFrom(flags)).withSeams(async ({ find }) =>
-      print(await signIn(await serverNamed(find("mcp"), name), warn)),
+    await (await agentFrom(flags)).withSeams(async (seams) =>
+      print(await signIn(await serverNamed(seams.find("mcp"), name), warn)),
     );
   });
   sub("logout <name>", "forget a server's tokens").action(async (name: string, flags: AgentFlags) => {
     const { serverNamed } = await servers();
-    await (await agentFrom(flags)).withSeams(async ({ find }) => (await serverNamed(find("mcp"), name)).signOut());
+    await (await agentFrom(flags)).withSeams(async (seams) => (await serverNamed(seams.find("mcp"), name)).signOut());
     print(`Signed out of ${name}.`);
   });
 }
