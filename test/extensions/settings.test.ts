@@ -32,6 +32,19 @@ test("an untrusted project only tightens, and one notice names the rest", async 
   for (const name of [...Object.keys(loose), "permissions.allow", "sworn trust"]) expect(notices[0]).toContain(name);
 });
 
+test("an untrusted project adds labels and ages, and opens no sink", async () => {
+  const box = configured(
+    { labels: { paths: { hr: ["private"] } }, maxAge: { prices: "1d" } },
+    { labels: { paths: { hr: [], pay: ["pay"] }, sinks: { "*": ["private"] } }, maxAge: { prices: "9d", news: "1h" } },
+  );
+  const { settings, notices } = await opened(box);
+  expect(settings).toEqual({
+    labels: { paths: { hr: ["private"], pay: ["pay"] } },
+    maxAge: { prices: "1d", news: "1h" },
+  });
+  expect(notices).toEqual([expect.stringMatching(/labels.sinks.*maxAge.prices/)]);
+});
+
 test("an untrusted budget is a ceiling, and never raises a resumed session's", async () => {
   const box = configured({}, { budget: 100 });
   await box.model([]);

@@ -1,3 +1,4 @@
+import { unlabelled } from "../../plugin/documents.ts";
 import { type Call, type Host, type Lane, messageOf, type Process } from "../../plugin/index.ts";
 import { Capture } from "../../plugin/output.ts";
 import { inFolder, startOutside } from "../../plugin/outside.ts";
@@ -14,7 +15,8 @@ async function start(hook: Hook, call: Call | undefined, lane: Lane, host: Host)
     SWORN_PATH: path ? await lane.workspace.resolve(path) : "",
   };
   const argv = inFolder(hook.cwd ?? lane.workspace.root, ["bash", "--norc", "-c", hook.command]);
-  return hook.sandbox === false ? startOutside(host, argv, env) : lane.workspace.spawn(argv, { env });
+  if (hook.sandbox === false) return startOutside(host, argv, env);
+  return unlabelled(host, lane.workspace).spawn(argv, { env });
 }
 
 async function failureOf(
