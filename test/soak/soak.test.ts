@@ -44,7 +44,7 @@ const repliesFor = (n: number) => [
   call("bash", { comand: 1 }),
   { ...bash("touch cut"), stop: "length" },
   [
-    { ...bash("touch cut"), cutAfter: 2 },
+    { ...bash("touch cut"), cutAfter: 1 },
     fault(500, "server_error"),
     fault(401, "invalid_api_key"),
     fault(400, "context_length_exceeded"),
