@@ -55,12 +55,23 @@ export interface SpawnOptions {
   terminal?: { columns: number; rows: number };
 }
 
+/** How a workspace differs from a sandbox on this machine. */
+export interface Traits {
+  /** Files under its root are not all on this machine's disk. */
+  offDisk?: boolean;
+  /** `exec` and `spawn` are refused: always, or under `readOnly` and `hide`, which it cannot hold a command to. */
+  commands?: "none" | "unwalled";
+  /** Commands have the network whatever the walls say. */
+  online?: boolean;
+}
+
 /**
  * Files and processes under one policy. Every method takes paths as the model wrote them, and throws a SwornError
  * with the code `denied` at a wall and `not_found` for a missing file.
  */
 export interface Workspace {
   root: string;
+  traits?: Traits;
   /** The one way from a path to the real, absolute path that policy judges. */
   resolve(path: string): Promise<string>;
   /** Whether a resolved path may be written under these walls. */
@@ -74,6 +85,6 @@ export interface Workspace {
   /** Runs a bash command line in the root, with no input. Nothing that it starts outlives it. */
   exec(command: string, options: ExecOptions): Promise<Exit>;
   spawn(argv: string[], options?: SpawnOptions): Promise<Process>;
-  /** The same machine under other walls, or with another root. */
+  /** The same machine under other walls, or with another root. Equal walls and root give the same object. */
   within(walls: Walls, root?: string): Workspace;
 }

@@ -1,5 +1,7 @@
 // Any tool's output: secrets masked, the whole of it kept, and a preview for the model if it is long.
 
+import { existsSync, readdirSync, statSync } from "node:fs";
+import { join } from "node:path";
 import { placeholder } from "../core/edit.ts";
 import type { BlobRef, Blobs, BlobWriter } from "../core/index.ts";
 import { printable } from "../core/text.ts";
@@ -7,6 +9,7 @@ import { FailureScanner } from "./failures.ts";
 
 export const SPILL_OVER = 12_000;
 export const MAX_OUTPUT = 2 ** 30;
+export const MAX_STORED = 4 * 2 ** 30;
 const HEAD = 2_000;
 const TAIL = 4_000;
 const FAILURES = 3_000;
@@ -68,8 +71,26 @@ class Masker {
   }
 }
 
+type Spills = Pick<Blobs, "spill"> & Partial<Pick<Blobs, "outputDir">>;
+const stored = new WeakMap<Spills, number>();
+
+/** The bytes of output in a folder. */
+export const outputSize = (folder: string | undefined): number =>
+  (folder && existsSync(folder) ? readdirSync(folder) : []).reduce(
+    (sum, name) => sum + statSync(join(folder as string, name)).size,
+    0,
+  );
+
+/** Sets aside up to `wanted` bytes of what a session may store, counting its earlier runs. */
+function takeRoom(blobs: Spills, wanted: number): number {
+  const used = stored.get(blobs) ?? outputSize(blobs.outputDir);
+  const granted = Math.max(0, Math.min(wanted, MAX_STORED - used));
+  stored.set(blobs, used + granted);
+  return granted;
+}
+
 export interface CaptureOptions {
-  blobs: Pick<Blobs, "spill">;
+  blobs: Spills;
   /** From `credentials.secrets()`. */
   secrets?: readonly string[];
   /** Gets the output as it comes, in plain text. Of a flood it gets only samples. */
@@ -92,6 +113,7 @@ export class Capture {
   private tail: Buffer = Buffer.alloc(0);
   private batch: Buffer[] = [];
   private flushed = 0;
+  private written = 0;
   private writer?: BlobWriter;
   private writing?: Promise<void>;
   private readonly decoder = new TextDecoder();
@@ -121,8 +143,7 @@ export class Capture {
     if (this.size <= SPILL_OVER) return { text: plainText(Buffer.concat(this.batch).toString()) };
     await this.flush();
     await this.writing;
-    const writer = this.writer as BlobWriter;
-    return { output: await writer.close(), text: this.preview(writer.path) };
+    return { output: await this.writer?.close(), text: this.preview() };
   }
 
   private keep(data: Buffer): void {
@@ -138,9 +159,12 @@ export class Capture {
     if (!this.flushed) this.head = data.subarray(0, HEAD);
     this.batch = [];
     this.flushed = this.size;
+    const room = takeRoom(this.options.blobs, data.length);
+    if (!room) return;
+    this.written += room;
     this.writer ??= await this.options.blobs.spill();
     await this.writing;
-    this.writing = this.writer.write(data);
+    this.writing = this.writer.write(data.subarray(0, room));
     this.writing.catch(() => {}); // The next flush throws it.
   }
 
@@ -156,7 +180,15 @@ export class Capture {
     if (text) this.options.progress?.(gap + text);
   }
 
-  private preview(path: string): string {
+  private whereabouts(): string {
+    if (this.written === this.size) return `The whole output is in ${this.writer?.path}`;
+    const kept = this.writer
+      ? `only the first ${this.written} bytes are in ${this.writer.path}`
+      : "the rest is not kept";
+    return `This session has stored its limit of ${MAX_STORED / 2 ** 30} GiB of output, so ${kept}`;
+  }
+
+  private preview(): string {
     // Whole lines, unless that would give up most of the room.
     const [lastBreak, firstBreak] = [this.head.lastIndexOf(10), this.tail.indexOf(10)];
     const head = lastBreak > HEAD / 2 ? this.head.subarray(0, lastBreak) : this.head;
@@ -168,7 +200,7 @@ export class Capture {
       .filter((text) => !start.includes(text));
     return [
       start,
-      `[${this.size - head.length - tail.length} of ${this.size} bytes left out. The whole output is in ${path} ]`,
+      `[${this.size - head.length - tail.length} of ${this.size} bytes left out. ${this.whereabouts()} ]`,
       ...(failures.length ? ["[Lines there that look like failures:]", ...failures, "[The end of the output:]"] : []),
       end,
     ].join("\n");

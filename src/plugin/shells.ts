@@ -5,6 +5,20 @@ import { type ExecOptions, type Exit, type Process, SwornError } from "../core/i
 
 export const shellQuote = (word: string): string => `'${word.replaceAll("'", "'\\''")}'`;
 
+/** Nobody is there to type. */
+export const UNATTENDED = {
+  EDITOR: "true",
+  VISUAL: "true",
+  GIT_EDITOR: "true",
+  GIT_SEQUENCE_EDITOR: "true",
+  PAGER: "cat",
+  GIT_PAGER: "cat",
+  GIT_TERMINAL_PROMPT: "0",
+  DEBIAN_FRONTEND: "noninteractive",
+  TERM: "dumb",
+  NO_COLOR: "1",
+};
+
 /**
  * The script for `bash -c`. It reads `mark NUL command NUL`, and answers with the output and `NUL mark status NUL`.
  * It is one line so that bash numbers a command's lines from 1. Only as the first process of a PID namespace does it

@@ -2,7 +2,7 @@ import type { Session, Settings } from "../../plugin/index.ts";
 
 export function describe({ state, main }: Session, settings: Settings): string {
   const stood = state.byKind["workspace.walls"]?.at(-1)?.body;
-  const { root } = main.workspace;
+  const { root, traits } = main.workspace;
   const open = settings.sandbox === "danger-full-access";
   const writable = [root, ...(settings.addDirs ?? [])].filter((path) => path !== root || main.workspace.mayWrite(root));
   const list = (rules: Iterable<string> = []) => [...rules].join(", ") || "none";
@@ -13,6 +13,13 @@ export function describe({ state, main }: Session, settings: Settings): string {
     Writes: open ? "anywhere" : list([...(settings.sandbox === "read-only" ? [] : writable), "a private temp folder"]),
     Reads: open ? "anything" : "anything but credential files and Sworn's own data",
     Network: network ? "open" : "loopback only, unless approved",
+    ...(traits?.commands === "none" && { Sandbox: "none is needed: this workspace runs no commands" }),
+    ...(traits?.commands === "unwalled" && {
+      Sandbox: `none but the other machine itself${stood?.machine ? ` (${stood.machine})` : ""}`,
+      Writes: `commands: whatever the account there may. File tools: ${list(writable)}`,
+      Reads: "whatever the account there may",
+      Network: traits.online ? "open" : "closed",
+    }),
     Allow: list(allow),
     Ask: list(ask),
     Deny: list(deny),

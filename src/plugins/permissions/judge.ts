@@ -1,23 +1,11 @@
 import { dirname, join, relative } from "node:path";
+import { fitsPattern } from "../../core/wildcard.ts";
 import type { Call, Lane, Settings, Verdict, Walls } from "../../plugin/index.ts";
+import { deniedReads, rulePatterns as patterns } from "../../plugin/walls.ts";
 
 /** `*` stands for anything, and a last ` *` for nothing too. */
-function fits(pattern: string, text: string): boolean {
-  if (pattern.endsWith(" *") && fits(pattern.slice(0, -2), text)) return true;
-  const [first = "", ...rest] = pattern.split("*");
-  const last = rest.pop();
-  if (last === undefined) return text === first;
-  let at = first.length;
-  for (const piece of rest) {
-    const found = text.indexOf(piece, at);
-    if (found < 0) return false;
-    at = found + piece.length;
-  }
-  return text.startsWith(first) && text.endsWith(last) && at <= text.length - last.length;
-}
-
-const patterns = (rules: Iterable<string> = [], kind: string) =>
-  [...rules].flatMap((rule) => (rule.startsWith(`${kind}(`) ? rule.slice(kind.length + 1, -1) : []));
+const fits = (pattern: string, text: string): boolean =>
+  fitsPattern(pattern, text) || (pattern.endsWith(" *") && fits(pattern.slice(0, -2), text));
 
 const longest = (list: string[], test: (pattern: string) => boolean) =>
   list.filter(test).sort((a, b) => b.length - a.length)[0];
@@ -51,7 +39,7 @@ class Judgement {
 
   async verdict(): Promise<Verdict> {
     const { command, network, read = [], write = [], reason } = this.call.access;
-    const hide = patterns(this.rules.deny, "read");
+    const hide = deniedReads(this.settings);
     if (hide.length) this.walls.hide = hide;
     if (command !== undefined) await this.command(command, Boolean(network));
     else if (this.blanket) this.ask(`use ${this.call.tool.name}`, this.call.tool.name);
@@ -100,9 +88,10 @@ class Judgement {
     const restricts = (kind: string) =>
       patterns([...(this.rules.ask ?? []), ...(this.rules.deny ?? [])], kind).length > 0;
     const guarded = Boolean(this.blanket) || restricts("bash");
-    const closed = network && !this.networkOpen;
+    const open = this.networkOpen || Boolean(this.lane.workspace.traits?.online);
+    const closed = network && !open;
     if (closed) this.walls.network = true;
-    const online = network || this.networkOpen;
+    const online = network || open;
     if (!guarded && !closed && !(online && restricts("network"))) return;
 
     const { takeApart, readings, patternFor } = await import("./commands.ts");

@@ -19,11 +19,11 @@ function wallNotes(text: string, args: BashArgs, { settings }: Host): string[] {
     notes.push(
       "The sandbox lets commands write only in the workspace and $TMPDIR, and guards .git/hooks and .git/config. To ask for more, run it again with write: [those, or other folders] and a reason.",
     );
-  if (
-    /failed to sign|\.(ssh|aws|gnupg|kube|docker|netrc|npmrc)\b.*(Permission denied|No such file)|docker\.sock/.test(
-      text,
-    )
-  )
+  if (/failed to (sign|write commit object)|unable to sign/.test(text))
+    notes.push(
+      "If git could not sign, that is because the sandbox hides signing keys. Commit with `git -c commit.gpgsign=false commit`, and tell the user that it is unsigned: they can sign it with `git commit --amend --no-edit -S`.",
+    );
+  else if (/\.(ssh|aws|gnupg|kube|docker|netrc|npmrc)\b.*(Permission denied|No such file)|docker\.sock/.test(text))
     notes.push(
       "The sandbox hides the user's credentials, signing keys and sockets. If they are needed, tell the user.",
     );
@@ -45,7 +45,9 @@ function endNotes(exit: Exit, seconds: number, canAdopt: boolean): string[] {
 }
 
 export async function run(args: BashArgs, context: ToolContext, host: Host): Promise<ToolOutput> {
-  const jobs = host.find("jobs");
+  // Only the model can follow a job, so the command of a check or a hook ends at its deadline.
+  const isModels = context.lane.state.calls.some(({ id }) => id === context.call);
+  const jobs = args.background || isModels ? host.find("jobs") : undefined;
   if (args.background && !jobs)
     throw new SwornError(
       "unavailable",
@@ -101,7 +103,7 @@ export async function run(args: BashArgs, context: ToolContext, host: Host): Pro
   await writing;
   const { text, output } = await capture.end();
   const failed = exit !== undefined && (exit.ended !== "exit" || exit.code !== 0);
-  if (failed) notes.push(...wallNotes(text, args, host));
+  if (failed && !context.workspace.traits?.commands) notes.push(...wallNotes(text, args, host));
   const lines = notes.map((note) => `[${note}]`);
   return {
     text: (lines.length ? [text.trimEnd(), ...lines].filter(Boolean).join("\n") : text) || "[No output]",

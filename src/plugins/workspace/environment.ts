@@ -1,22 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { shellQuote } from "../../plugin/shells.ts";
+import { shellQuote, UNATTENDED } from "../../plugin/shells.ts";
 import { NPM_SECRET, type Policy, textOfFile } from "./policy.ts";
 import { realPath } from "./site.ts";
-
-/** Nobody is there to type. */
-const UNATTENDED = {
-  EDITOR: "true",
-  VISUAL: "true",
-  GIT_EDITOR: "true",
-  GIT_SEQUENCE_EDITOR: "true",
-  PAGER: "cat",
-  GIT_PAGER: "cat",
-  GIT_TERMINAL_PROMPT: "0",
-  DEBIAN_FRONTEND: "noninteractive",
-  TERM: "dumb",
-  NO_COLOR: "1",
-};
 
 const DROPPED = /^(BASH_ENV|ENV|SHELLOPTS|BASHOPTS|PWD|OLDPWD|SHLVL|_|UID|EUID|PPID)$/;
 /** Downloads in the user's cache that tools only read. */

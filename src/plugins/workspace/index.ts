@@ -2,24 +2,7 @@ import type { Plugin } from "../../plugin/index.ts";
 import type { Machine } from "./machine.ts";
 import { LocalWorkspace } from "./view.ts";
 
-/** The walls that stand around commands. */
-export interface Standing {
-  by: "bubblewrap" | "namespaces+landlock" | "namespaces" | "landlock" | "seatbelt" | "none";
-  writes: boolean;
-  reads: boolean;
-  network: boolean;
-  /** Git's hooks and settings, and hidden paths, inside the workspace. */
-  guards: boolean;
-  /** Commands can neither see nor signal other processes. */
-  processes: boolean;
-}
-
-declare module "../../core/events.ts" {
-  interface Bodies {
-    /** Recorded before the first command of each run. A call's own changes are the `walls` of its intent. */
-    "workspace.walls": Standing & { mode: string; write: string[] };
-  }
-}
+export type { Standing } from "../../plugin/walls.ts";
 
 /** A run that ends sooner than this after its first request never pays for a sandbox. */
 const WARM_AFTER_MS = 150;

@@ -25,6 +25,8 @@ import { MAX_FOLDERS, matchesOf, type Survey, sockets, survey, watchRedirects } 
 
 const SYSTEM = ["/usr/bin", "/bin", "/usr/sbin", "/sbin", "/run/current-system/sw/bin"];
 const ENTER = `eval "$SWORN_PRELUDE"; unset SWORN_PRELUDE; set +p`;
+/** Looking for repositories after every command would cost a walk of the whole tree each time. */
+const MAKES_REPOSITORY = /\b(git|gh|cargo|uv)\s[^\n;&|]{0,200}?\b(init|new|clone|worktree|submodule)\b/;
 const UNCONFINED: Launcher = {
   standing: { by: "none", writes: false, reads: false, network: false, guards: false, processes: false },
   wrap: () => [],
@@ -75,7 +77,10 @@ export class Machine {
     if (seed && (await sandbox.shells.exec(seed, { ...options, onOutput() {} })).ended === "exit")
       this.npmSeeded.add(sandbox);
     const sweep = watchRedirects(await this.survey(policy));
-    return sandbox.shells.exec(command, options).finally(sweep);
+    return sandbox.shells.exec(command, options).finally(() => {
+      if (MAKES_REPOSITORY.test(command)) this.forgetSurveys();
+      sweep();
+    });
   }
 
   async spawn(policy: Policy, argv: string[], options: SpawnOptions): Promise<Process> {

@@ -2,6 +2,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
 import type { Walls } from "../../plugin/index.ts";
+import { isGlob } from "../../plugin/walls.ts";
 import { entriesOf, isUnder, peek, realPath, type Site } from "./site.ts";
 
 export type Right = "none" | "read" | "write";
@@ -57,8 +58,6 @@ function gitFolders(root: string): string[] {
     return [dirname(dirname(own))];
   return pointsAt(/^\s*worktree = (.+)/m.exec(textOfFile(join(own, "config")))?.[1], top) ? [own] : [];
 }
-
-export const isGlob = (pattern: string): boolean => /[*?[{]/.test(pattern);
 
 export class Policy {
   readonly rules: Rule[] = [];

@@ -10,11 +10,11 @@ import {
 } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { codeOf, type Host, projectKey, SwornError } from "../../plugin/index.ts";
+import { isUnder } from "../../plugin/walls.ts";
 
 export type Context = Pick<Host, "cwd" | "env" | "paths" | "settings" | "find" | "session">;
 
-export const isUnder = (path: string, folder: string): boolean =>
-  path.startsWith(folder) && (path.length === folder.length || path[folder.length] === "/" || folder === "/");
+export { isUnder };
 
 /** Undefined for what is missing or out of this user's reach. */
 export function peek(path: string) {

@@ -1,13 +1,7 @@
 import { lstatSync, readdirSync, unlinkSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import {
-  type ExecOptions,
-  joinWalls,
-  type SpawnOptions,
-  SwornError,
-  type Walls,
-  type Workspace,
-} from "../../plugin/index.ts";
+import { type ExecOptions, type SpawnOptions, SwornError, type Walls, type Workspace } from "../../plugin/index.ts";
+import { viewCache } from "../../plugin/walls.ts";
 import { explain, inFolder, readFile, typeOf, writeFile } from "./files.ts";
 import type { Machine } from "./machine.ts";
 import { Policy } from "./policy.ts";
@@ -15,11 +9,9 @@ import { type Context, realPath, Site } from "./site.ts";
 
 interface Shared {
   site: Site;
-  views: Map<string, LocalWorkspace>;
+  view(held: Walls, more: Walls, root: string): LocalWorkspace;
   machine(): Promise<Machine>;
 }
-
-const tidy = (list: string[] = []) => [...new Set(list)].sort();
 
 /** This machine, under one root and one set of walls. */
 export class LocalWorkspace implements Workspace {
@@ -33,7 +25,9 @@ export class LocalWorkspace implements Workspace {
   ) {}
 
   static open(host: Context, machine: Shared["machine"]): LocalWorkspace {
-    return new LocalWorkspace({ site: new Site(host), views: new Map(), machine }, realPath(host.cwd), {}).within({});
+    const view = viewCache((walls, root): LocalWorkspace => new LocalWorkspace(shared, root, walls));
+    const shared: Shared = { site: new Site(host), view, machine };
+    return view({}, {}, realPath(host.cwd));
   }
 
   get site(): Site {
@@ -41,13 +35,7 @@ export class LocalWorkspace implements Workspace {
   }
 
   within(more: Walls, root?: string): LocalWorkspace {
-    const { readOnly, network, write, hide, env } = joinWalls(this.walls, more) ?? more;
-    const walls = { readOnly: Boolean(readOnly), network: Boolean(network), write: tidy(write), hide: tidy(hide), env };
-    const real = root === undefined ? this.root : realPath(resolve(this.root, root));
-    const key = JSON.stringify([real, walls]);
-    const view = this.shared.views.get(key) ?? new LocalWorkspace(this.shared, real, walls);
-    this.shared.views.set(key, view);
-    return view;
+    return this.shared.view(this.walls, more, root === undefined ? this.root : realPath(resolve(this.root, root)));
   }
 
   async resolve(path: string): Promise<string> {

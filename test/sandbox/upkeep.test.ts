@@ -1,0 +1,35 @@
+import { truncateSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { MAX_STORED } from "../../src/plugin/output.ts";
+import { scratch } from "../support/index.ts";
+
+test("a repository that a command makes is guarded from the next command", async () => {
+  const { main } = await scratch().start();
+  expect((await main.call("bash", { command: "git init -q inner" })).status).toBe("ok");
+  expect((await main.call("bash", { command: "echo >inner/.git/hooks/pre-commit" })).text).toContain("Read-only");
+});
+
+test.each(["openpgp", "ssh"])("a commit that cannot be signed by %s says what works instead", async (format) => {
+  const box = scratch();
+  box.commit();
+  const config = `[user]\nname=T\nemail=t@example.com\nsigningkey=~/.ssh/key\n[commit]\ngpgsign=true\n[gpg]\nformat=${format}\n`;
+  box.write("~/.gitconfig", config);
+  const { main } = await box.start();
+  const { text } = await main.call("bash", { command: "git commit --allow-empty -m One" });
+  const advice = /Commit with `(.*?)`/.exec(text)?.[1];
+  expect((await main.call("bash", { command: `${advice} --allow-empty -m One` })).status).toBe("ok");
+});
+
+test("a session stores only so much output, counting its earlier runs", async () => {
+  const box = scratch();
+  const session = await box.start();
+  await session.main.call("bash", { command: "true" });
+  const earlier = join(session.blobs.outputDir, "earlier.txt");
+  writeFileSync(earlier, "");
+  truncateSync(earlier, MAX_STORED - 100);
+  const first = await session.main.call("bash", { command: "seq 9000" });
+  expect([first.output?.size, first.text]).toEqual([100, expect.stringContaining("only the first 100 bytes")]);
+  const second = await session.main.call("bash", { command: "seq 9000" });
+  expect([second.output, second.text]).toEqual([undefined, expect.stringMatching(/not kept[\s\S]*9000/)]);
+});
