@@ -43,6 +43,7 @@ function attempt<T>(read: () => T): T | undefined {
 }
 
 export async function fileTreeOf(workspace: Workspace): Promise<FileTree> {
+  if (workspace.traits?.offDisk) return seamTree(workspace);
   const { root } = workspace;
   const here = () => attempt(() => fs.statSync(root))?.mtimeMs;
   // A folder of the same name on another machine does not also have the same time.

@@ -40,7 +40,11 @@ export const glob = tool({
     const ripgrep = ["--files", "--glob=!.git", "--", start];
     const skipped = ["(", "-name", ".git", "-o", "-name", "node_modules", ")", "-prune"];
     const plain = ["find", start, "-mindepth", "1", ...skipped, "-o", "-type", "f", "-print"];
-    const { complete } = await runSearch({ ripgrep, plain }, take, context);
+    const { complete } = await runSearch(
+      { ripgrep, plain, walk: ({ listFiles }) => listFiles(context.workspace, start) },
+      take,
+      context,
+    );
     const more = `${complete ? "" : "Over "}${found.length} files match. Narrow the pattern.`;
     return capped(found.sort().join("\n"), complete, more) || "No files match.";
   },

@@ -21,7 +21,8 @@ export const grep = tool({
   }),
   readOnly: true,
   access: ({ path }) => ({ read: [path || "."] }),
-  async run({ pattern, path, glob, ignoreCase, literal, context: around, filesOnly }, context) {
+  async run(query, context) {
+    const { pattern, path, glob, ignoreCase, literal, context: around, filesOnly } = query;
     const start = await startOf(path || ".", context);
     if (!start) throw new SwornError("not_found", `${path} does not exist.`);
     const flags = [ignoreCase && "-i", literal && "-F", filesOnly && "-l", around && `-C${around}`];
@@ -43,7 +44,11 @@ export const grep = tool({
       output += text;
       return output.length < GATHERED;
     };
-    const { complete, failed } = await runSearch({ ripgrep, plain }, take, context);
+    const { complete, failed } = await runSearch(
+      { ripgrep, plain, walk: ({ grepFiles }) => grepFiles(context.workspace, start, query) },
+      take,
+      context,
+    );
     // Status 2 alone may only mean that a wall hid a file.
     if (failed && /^(rg|grep): /.test(output)) {
       throw new SwornError("invalid", `${output.trim()}\nFix the pattern, or set \`literal\`.`);

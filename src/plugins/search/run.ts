@@ -1,4 +1,4 @@
-import { SwornError, type ToolContext } from "../../plugin/index.ts";
+import { codeOf, SwornError, type ToolContext } from "../../plugin/index.ts";
 
 const TIMEOUT_MS = 60_000;
 export const MAX_TEXT = 12 * 1024;
@@ -13,15 +13,45 @@ export async function startOf(path: string, { workspace }: ToolContext): Promise
   return `${real}/`.startsWith(`${workspace.root}/`) ? `.${real.slice(workspace.root.length)}` : real;
 }
 
+interface Search {
+  ripgrep: string[];
+  plain: string[];
+  walk(code: typeof import("./walk.ts")): AsyncIterable<string>;
+}
+
+type Outcome = { complete: boolean; failed: boolean };
+const tooLong = () => new SwornError("limit", "The search took over a minute. Give a narrower path.");
+
+/** Where the workspace refuses commands, it goes through the files itself. */
+export async function runSearch(
+  search: Search,
+  take: (text: string) => boolean,
+  context: ToolContext,
+): Promise<Outcome> {
+  try {
+    return await runCommand(search, take, context);
+  } catch (error) {
+    const commands = context.workspace.traits?.commands;
+    if (commands !== "none" && !(commands && codeOf(error) === "denied")) throw error;
+  }
+  const deadline = Date.now() + TIMEOUT_MS;
+  for await (const text of search.walk(await import("./walk.ts"))) {
+    context.signal.throwIfAborted();
+    if (Date.now() > deadline) throw tooLong();
+    if (!take(text)) return { complete: false, failed: false };
+  }
+  return { complete: true, failed: false };
+}
+
 /**
  * Runs ripgrep inside the workspace's walls: ours, else that machine's own, else the `plain` command.
  * `take` gets the output, and returns false once it has enough. Resolves to whether the search was complete.
  */
-export async function runSearch(
-  { ripgrep, plain }: { ripgrep: string[]; plain: string[] },
+async function runCommand(
+  { ripgrep, plain }: Search,
   take: (text: string) => boolean,
   { workspace, signal }: ToolContext,
-): Promise<{ complete: boolean; failed: boolean }> {
+): Promise<Outcome> {
   const ours = await import("@vscode/ripgrep").then(
     ({ rgPath }) => rgPath,
     () => "",
@@ -38,7 +68,7 @@ if [ -n "$rg" ]; then exec "$rg" ${[...RIPGREP, ...ripgrep].map(quote).join(" ")
     },
   });
   signal.throwIfAborted();
-  if (exit.ended === "timeout") throw new SwornError("limit", "The search took over a minute. Give a narrower path.");
+  if (exit.ended === "timeout") throw tooLong();
   if (exit.ended === "exit" && exit.code > 2) {
     throw new SwornError("unavailable", `The search ended with status ${exit.code}. It needs rg, or grep and find.`);
   }

@@ -1,0 +1,126 @@
+// The one program that Sworn keeps on another machine: a bash loop that serves files and ends processes. Requests are
+// sent without waiting for earlier answers, so many files cost one round trip.
+import { createInterface } from "node:readline";
+import { Readable } from "node:stream";
+import { type FileInfo, type Process, SwornError } from "../core/index.ts";
+
+const CHUNK = 1 << 20;
+const SILENCE_SECONDS = 120;
+
+/** Every process is started with this variable, which its children inherit. That is how they are found again. */
+export const OWNER = "SWORN_OWNER";
+
+/**
+ * A request is `verb NUL path NUL number NUL`, and a write's bytes follow. An answer is a line: base64, a space and a
+ * status. When its input ends or falls silent, it ends the processes whose owner starts with `$1`.
+ */
+export const CONTROL = String.raw`
+export LC_ALL=C; set -o pipefail; trap '' PIPE HUP
+do_end() {
+  for _ in 1 2 3 4 5 6 7 8; do
+    pids=$(grep -lzs "^${OWNER}=$1" /proc/[0-9]*/environ | cut -d/ -f3); [ -n "$pids" ] || break
+    for signal in STOP KILL; do for pid in $pids; do kill -$signal -- -$pid $pid 2>/dev/null; done; done
+  done; :
+}
+file() { [ -e "$1" ] || return 40; [ -f "$1" ] || return 41; }
+do_ping() { :; }
+do_real() { case $1 in '~'*) set -- "$HOME/$(printf %s "$1" | cut -c2-)";; esac; realpath -mz -- "$1"; }
+do_stat() { [ ! -e "$1" ] || stat -c '%f %s %.3Y' -- "$1"; }
+do_list() { [ -d "$1" ] || return 40; find "$1" -mindepth 1 -maxdepth 1 -printf '%y%f\0'; }
+do_read() { file "$1" && dd if="$1" bs=${CHUNK} skip=$2 count=1 iflag=fullblock status=none; }
+do_remove() { [ -L "$1" ] || file "$1" || return; rm -f -- "$1"; }
+store() {
+  if [ -e "$1" ]; then file "$1" || return; [ -w "$1" ] || return 42; fi
+  folder=$(dirname -- "$1"); draft=$folder/.sworn-$$-$RANDOM; trap 'rm -f -- "$draft"' EXIT
+  mkdir -p -- "$folder" && (set -C; [ ! -e "$1" ] || umask 77; cat >"$draft") && [ $(stat -c %s -- "$draft") = $2 ] || return
+  if [ ! -e "$1" ]; then mv -T -- "$draft" "$1"
+  elif [ "$(stat -c '%h %u %g' -- "$1")" = "1 $(stat -c '%u %g' -- "$draft")" ]; then chmod --reference="$1" -- "$draft" && mv -fT -- "$draft" "$1"
+  else cat -- "$draft" >"$1"; fi
+}
+do_write() { head -c $2 | { (store "$@"); status=$?; cat >/dev/null; exit $status; }; }
+while IFS= read -t ${SILENCE_SECONDS} -rd '' verb && IFS= read -rd '' path && IFS= read -rd '' number; do
+  do_$verb "$path" "$number" 2>&1 | base64 -w0; echo " $?"
+done
+do_end "$1"`;
+
+function failure(status: string, said: string, path: string): SwornError {
+  if (status === "40") return new SwornError("not_found", `${path} does not exist.`);
+  if (status === "41") return new SwornError("invalid", `${path} is a folder or a device, not a file.`);
+  if (status === "42" || /Permission denied|Read-only file system/.test(said))
+    return new SwornError("denied", `The file system's permissions refuse access to ${path}.`);
+  return new SwornError("storage", `Cannot use ${path}: ${said.trim() || `status ${status}`}`);
+}
+
+const TYPES: Record<string, FileInfo["type"]> = { f: "file", d: "directory", 8: "file", 4: "directory" };
+
+export class Control {
+  /** Resolves when the connection has ended. */
+  readonly lost: Promise<void>;
+  private readonly waiting: ((line?: string) => void)[] = [];
+  private over = false;
+
+  constructor(
+    private readonly process: Process,
+    private readonly machine: string,
+  ) {
+    const pulse = setInterval(() => this.ask("ping", "").catch(() => {}), SILENCE_SECONDS * 250).unref();
+    const lines = createInterface({ input: Readable.from(process.stdout) });
+    lines.on("line", (line) => this.waiting.shift()?.(line)).on("error", () => lines.close());
+    this.lost = new Promise((resolve) => lines.on("close", resolve)).then(() => {
+      this.over = true;
+      clearInterval(pulse);
+      for (const waiter of this.waiting.splice(0)) waiter();
+    });
+  }
+
+  /** Ends every process whose owner starts with this. */
+  async end(owner: string): Promise<void> {
+    await this.ask("end", owner);
+  }
+
+  async realPath(path: string): Promise<string> {
+    return String(await this.ask("real", path)).slice(0, -1);
+  }
+
+  async stat(path: string): Promise<FileInfo | undefined> {
+    const [mode = "", size, seconds] = String(await this.ask("stat", path)).split(" ");
+    if (!mode) return undefined;
+    return { type: TYPES[mode.charAt(0)] ?? "other", size: Number(size), modified: Math.round(Number(seconds) * 1000) };
+  }
+
+  async list(path: string) {
+    const entries = String(await this.ask("list", path)).split("\0");
+    return entries.slice(0, -1).map((entry) => ({ name: entry.slice(1), type: TYPES[entry.charAt(0)] ?? "other" }));
+  }
+
+  async *read(path: string): AsyncIterable<Uint8Array> {
+    for (let block = 0; ; block++) {
+      const bytes = await this.ask("read", path, block);
+      if (bytes.length) yield bytes;
+      if (bytes.length < CHUNK) return;
+    }
+  }
+
+  async write(path: string, bytes: Uint8Array): Promise<void> {
+    await this.ask("write", path, bytes.length, bytes);
+  }
+
+  async remove(path: string): Promise<void> {
+    await this.ask("remove", path);
+  }
+
+  private async ask(verb: string, path: string, number = 0, bytes: Uint8Array = Buffer.alloc(0)): Promise<Buffer> {
+    const line = await new Promise<string | undefined>((resolve) => {
+      if (this.over) return resolve(undefined);
+      this.waiting.push(resolve);
+      const request = Buffer.concat([Buffer.from(`${verb}\0${path}\0${number}\0`), bytes]);
+      this.process.write(request).catch(() => this.process.kill());
+    });
+    if (line === undefined)
+      throw new SwornError("unavailable", `The connection to ${this.machine} was lost. The next call connects again.`);
+    const [data = "", status = ""] = line.split(" ");
+    const answer = Buffer.from(data, "base64");
+    if (status !== "0") throw failure(status, String(answer), path);
+    return answer;
+  }
+}
