@@ -25,8 +25,13 @@ const CODES: [FailureCode, string][] = [
   ["auth", "invalidapikey apikeyinvalid authenticationerror permissionerror unauthenticated permissiondenied"],
   ["auth", "accessdeniedexception"],
   ["image_refused", "invalidimage invalidimageformat invalidimageurl invalidbase64image imageparseerror imagetoolarge"],
+  ["image_refused", "imagetoosmall imagecontentpolicyviolation invalidimagemode imagefiletoolarge emptyimagefile"],
+  ["image_refused", "unsupportedimagemediatype imagedimensionstoolarge mediaprocessingfailed"],
+  ["bad_request", "biopolicy dataresidencymismatch"],
   ["reasoning_refused", "invalidencryptedcontent thinkingsignatureinvalid"],
 ];
+/** What a passing failure is when the server says that another try is in vain, as OpenAI's and Anthropic's can. */
+const FOR_GOOD: { [C in FailureCode]?: FailureCode } = { rate_limited: "quota", server: "bad_request" };
 const INVALID = /^(invalid(requesterror|argument|prompt)|validationexception|badrequesterror|notfounderror)$/;
 
 const OVERFLOW =
@@ -57,7 +62,8 @@ export function classify(refusal: Refusal): Failure {
       .toLowerCase()
       .replace(/[^a-z]/g, ""),
   );
-  const code = codeFor(status ?? statusWithin(error, codes), codes, words, details, refusal);
+  const usual = codeFor(status ?? statusWithin(error, codes), codes, words, details, refusal);
+  const code = (refusal.headers?.["x-should-retry"] === "false" && FOR_GOOD[usual]) || usual;
   const lead = status ? `The provider answered ${status}` : "The provider reported an error";
   const message = words ? `${lead}: ${words.slice(0, LONGEST_MESSAGE)}` : `${lead}, and gave no reason.`;
   // A gateway that gave up waiting cannot say whether the work was done.

@@ -100,3 +100,12 @@ test.each([
 ])("%j asks for a wait of %s ms", (headers, wait) => {
   expect(classify({ status: 429, headers, body: "", now: 1000 }).retryAfterMs).toBe(wait);
 });
+
+test("codes that the vendors' SDKs list, and their header against retries", () => {
+  const codeOf = (more: object, rest = {}) => classify({ body: error("No.", more), ...rest }).code;
+  expect(codeOf({ code: "unsupported_image_media_type" })).toBe("image_refused");
+  expect(codeOf({ code: "bio_policy" })).toBe("bad_request");
+  expect(codeOf({ details: { error_code: "media_processing_failed" } }, { status: 400 })).toBe("image_refused");
+  expect(codeOf({}, { status: 429, headers: { "x-should-retry": "false" } })).toBe("quota");
+  expect(codeOf({}, { status: 500, headers: { "x-should-retry": "false" } })).toBe("bad_request");
+});

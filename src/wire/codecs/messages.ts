@@ -1,5 +1,5 @@
 // Anthropic's Messages. The last block is left open, so that the cache marker can follow it at the end of the body.
-import type { MessageStreamEvent, StopReason } from "@anthropic-ai/sdk/resources/messages";
+import type { ContentBlock, Message, MessageStreamEvent, StopReason } from "@anthropic-ai/sdk/resources/messages";
 import type { Part, Reply } from "../../core/events.ts";
 import { USUAL_OUTPUT } from "../../core/ledger.ts";
 import type { Route } from "../../core/route.ts";
@@ -46,7 +46,8 @@ function blocks(message: WireMessage, route: Route): string[] {
     json({
       type: "tool_result",
       tool_use_id: id,
-      is_error: failed || undefined,
+      // An error may hold only text.
+      is_error: (failed && !images.length) || undefined,
       content: images.length ? content(text, images) : text,
     }),
   );
@@ -79,7 +80,7 @@ const decoder: Codec["decoder"] = (onDelta) => {
     });
   }
 
-  function start({ index, content_block: block }: MessageStreamEvent & { type: "content_block_start" }): void {
+  function start(index: number, block: ContentBlock): void {
     const add = (part: Part, text?: string) => {
       open.set(index, reply.add(part));
       reply.extend(part, text);
@@ -109,16 +110,24 @@ const decoder: Codec["decoder"] = (onDelta) => {
     }
   }
 
-  return eventDecoder<MessageStreamEvent>(reply, (event) => {
+  function stop(reason: StopReason | null | undefined, usage: object | undefined): void {
+    note(usage);
+    if (reason) reply.stop = STOPS.get(reason) ?? "end";
+    if (reply.stop && usage) count();
+    // Anthropic says to discard such a reply, and to run none of its calls.
+    if (reason === "schema_enforcement_failed")
+      reply.fail({ code: "incomplete", message: `The reply ended with ${reason}.` });
+  }
+
+  return eventDecoder<MessageStreamEvent | Message>(reply, (event) => {
     if (event.type === "message_start") note(event.message.usage);
-    else if (event.type === "content_block_start") start(event);
+    else if (event.type === "content_block_start") start(event.index, event.content_block);
     else if (event.type === "content_block_delta") extend(event);
     else if (event.type === "message_stop") reply.settled = true;
-    else if (event.type === "message_delta") {
-      note(event.usage);
-      const reason = event.delta?.stop_reason;
-      if (reason) reply.stop = STOPS.get(reason) ?? "end";
-      if (reply.stop && event.usage) count();
+    else if (event.type === "message_delta") stop(event.delta?.stop_reason, event.usage);
+    else if (event.type === "message") {
+      for (const [index, block] of event.content.entries()) start(index, block);
+      stop(event.stop_reason, event.usage);
     }
   });
 };
