@@ -143,11 +143,16 @@ function acrossSecrets(bytes: Uint8Array, file: string, old: string): Span[] {
     // The same placeholder twice is the same secret twice.
     return first * 2 + 1 < index ? `(\\${first + 1})` : `([^]{${/(\d+) bytes/.exec(piece)?.[1]}})`;
   });
-  return Array.from(file.matchAll(new RegExp(pattern.join(""), "gd")), (match) => ({
-    start: match.index,
-    end: match.index + match[0].length,
-    secrets: new Map(masks.map((mask, index) => [mask, bytes.subarray(...(match.indices?.[index + 1] ?? []))])),
-  }));
+  const search = new RegExp(pattern.join(""), "gd");
+  const spans: Span[] = [];
+  for (let match = search.exec(file); match && spans.length < MOST_COUNTED; match = search.exec(file)) {
+    const { index: start, indices = [] } = match;
+    const secrets = new Map(masks.map((mask, index) => [mask, bytes.subarray(...(indices[index + 1] ?? []))]));
+    spans.push({ start, end: search.lastIndex, secrets });
+    // A placeholder fits any bytes, so matches overlap. Only the two ways to match one CRLF are the same match.
+    search.lastIndex = start + (old.startsWith("\n") || old.startsWith("\r\n") ? match[0].indexOf("\n") + 1 : 1);
+  }
+  return spans;
 }
 
 function replace(bytes: Uint8Array, file: string, spans: Span[], edit: Edit): Uint8Array {

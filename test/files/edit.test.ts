@@ -55,3 +55,12 @@ test("a placeholder matches its secret, and each keeps its own value", () => {
   expect(() => apply(file, { old: `A=${one}\nB=${one}`, new: "" })).toThrow(/not found/);
   expect(() => apply(file, { old: one, new: "", all: true })).toThrow(/places/);
 });
+
+test("a placeholder with nothing around it matches no arbitrary bytes", () => {
+  const mask = "[masked secret #1, 10 bytes]";
+  const edited = (file: string, old: string) =>
+    Buffer.from(applyEdits(Buffer.from(file), [{ old, new: "X" }]).bytes).toString();
+  expect(() => edited("K=0123456789\n", mask)).toThrow(/Add nearby text/);
+  expect(edited("K=0123456789\n", `K=${mask}`)).toBe("X\n");
+  expect(edited("a\r\nK=0123456789\r\n", `\nK=${mask}`)).toBe("aX\r\n");
+});

@@ -149,3 +149,12 @@ test("@mentions attach files and images, and leave other words alone", async () 
   box.write("c.txt", "mine");
   expect((await use("write", { path: "c.txt", content: "x" })).text).toMatch(/changed since/);
 });
+
+test("write keeps what a file held if the model never read it, and never takes an append for a replacement", async () => {
+  const { box, use } = await driven({ a: "the user's\n" });
+  expect((await use("write", { path: "a", content: "more\n", append: true })).text).toMatch(/cannot append/);
+  const copy = /What it held is in (\S+)/.exec((await use("write", { path: "a", content: "new\n" })).text)?.[1];
+  expect(box.read("a")).toBe("new\n");
+  expect((await use("read", { path: copy })).text).toBe("the user's\n");
+  expect((await use("write", { path: "a", content: "newer\n" })).text).toBe("Replaced a (6 bytes).");
+});

@@ -9,11 +9,15 @@ import { lastSeen } from "./seen.ts";
 const MAX_FILE = 64 * 2 ** 20;
 const MAX_DIFF = 64 * 1024;
 
-/** `changed` is whether it differs from what the model last saw of it. */
-type Opened = Target & { before?: Buffer; changed: boolean };
+/** `changed` is whether it differs from what the model last saw of it, and `unread` whether it never saw it. */
+type Opened = Target & { before?: Buffer; changed: boolean; unread?: boolean };
+/** The last two are in no schema, but models send them. */
+type WriteArgs = { path: string; content: string; append?: unknown; mode?: unknown };
 
-export async function write(args: { path: string; content: string }, context: ToolContext): Promise<ToolOutput> {
-  const { path, content } = args;
+export async function write({ path, content, append, mode }: WriteArgs, context: ToolContext): Promise<ToolOutput> {
+  if ((append && append !== "false") || mode === "a" || mode === "append") {
+    throw new SwornError("invalid", "write cannot append: it replaces the whole file. Use edit, or >> in bash.");
+  }
   const file = await open(path, context);
   const { before } = file;
   const after = Buffer.from(content);
@@ -31,7 +35,16 @@ export async function write(args: { path: string; content: string }, context: To
     );
   }
   const text = `${file.info ? "Replaced" : "Created"} ${file.shown} (${after.length} bytes).`;
-  return save({ ...file, changed: false }, after, text, context);
+  const kept = file.unread && before?.length && !before.equals(after) ? await keep(before, context) : undefined;
+  const note = kept ? ` You had not read it. What it held is in ${kept.path} : put back what should stay.` : "";
+  return { ...(await save({ ...file, changed: false }, after, text + note, context)), output: kept?.ref };
+}
+
+/** Copies bytes to where the model can read them. */
+async function keep(bytes: Uint8Array, { lane }: ToolContext) {
+  const copy = await lane.session.blobs.spill();
+  await copy.write(bytes);
+  return { path: copy.path, ref: await copy.close() };
 }
 
 export async function edit(
@@ -59,7 +72,12 @@ async function open(path: string, context: ToolContext): Promise<Opened> {
   if (info.size > MAX_FILE) throw new SwornError("limit", `${path} is over 64 MB. Change it with bash.`);
   const before = await gather(context.workspace.read(source), MAX_FILE, path);
   const seen = lastSeen(context, source);
-  return { ...target, before, changed: seen !== undefined && seen !== versionOf(info, before) };
+  return {
+    ...target,
+    before,
+    unread: seen === undefined,
+    changed: seen !== undefined && seen !== versionOf(info, before),
+  };
 }
 
 async function save(file: Opened, after: Uint8Array, text: string, { workspace }: ToolContext): Promise<ToolOutput> {
