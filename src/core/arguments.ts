@@ -23,6 +23,15 @@ export function usualName(name: string): string {
   return Object.entries(aliases.tools).find(([, others]) => others.includes(lower))?.[0] ?? lower;
 }
 
+/** A copy with each string, at any depth, changed. */
+export async function mapStrings(value: Json, change: (text: string) => Promise<string>): Promise<Json> {
+  if (typeof value === "string") return change(value);
+  if (typeof value !== "object" || value === null) return value;
+  if (Array.isArray(value)) return Promise.all(value.map((item) => mapStrings(item, change)));
+  const entries = Object.entries(value).map(async ([key, inner]) => [key, inner && (await mapStrings(inner, change))]);
+  return Object.fromEntries(await Promise.all(entries));
+}
+
 export function parseArguments(text: string): Json {
   try {
     return JSON.parse(text.trim() || "{}");

@@ -58,7 +58,7 @@ export interface Lane {
   send(text: string, options?: SendOptions): Promise<TurnResult>;
   /** Finishes a turn that a crash, a cancel or a failure left undone, and what waits in the inbox. Undefined if there was nothing to do. */
   resume(): Promise<TurnResult | undefined>;
-  /** Stops the turn, and returns the messages that were still waiting. */
+  /** Stops the turn, and returns the user's messages that were still waiting. Those of plugins become notes. */
   cancel(): Promise<core.Message[]>;
   withdraw(message: number): core.Message | undefined;
 

@@ -2,9 +2,11 @@
 
 import { parseArguments } from "../core/arguments.ts";
 import { codeOf, messageOf } from "../core/errors.ts";
-import type { Draft, Json, Result } from "../core/events.ts";
+import type { Json, Result } from "../core/events.ts";
 import type { OpenCall } from "../core/lane.ts";
-import { type Attempt, execute, type Outcome } from "./execute.ts";
+import { isName } from "../proof/lines.ts";
+import { untilDeadline } from "./deadline.ts";
+import { type Attempt, CANCELLED, execute, type Outcome } from "./execute.ts";
 import type { LiveLane } from "./lane.ts";
 
 const POOL_SIZE = 64;
@@ -32,7 +34,7 @@ export async function runCalls(lane: LiveLane): Promise<void> {
     const outcome = perform(lane, planned);
     const slot: Promise<unknown> = outcome.catch(() => {}).then(() => running.delete(slot));
     running.add(slot);
-    recorded = Promise.all([outcome, recorded]).then(([done]) => lane.append(draftOf("result", call.id, done)));
+    recorded = Promise.all([outcome, recorded]).then(([done]) => record(lane, "result", call.id, done));
     recorded.catch(() => {}); // awaited below, but perhaps only after it has failed
     if (exclusive) await recorded;
   }
@@ -45,7 +47,7 @@ export async function runSubcall(lane: LiveLane, name: string, args: Json, id: s
   if (result) return result;
   const call: OpenCall = { id, name, args: JSON.stringify(args), cut: false, intent, interrupted: intent && "crash" };
   const outcome = await perform(lane, await plan(lane, call, "subcall"));
-  return lane.append(draftOf("subresult", id, outcome)).body;
+  return record(lane, "subresult", id, outcome);
 }
 
 async function plan(lane: LiveLane, call: OpenCall, kind: Attempt["kind"]): Promise<Planned> {
@@ -58,7 +60,9 @@ async function plan(lane: LiveLane, call: OpenCall, kind: Attempt["kind"]): Prom
   }
   try {
     const written = parseArguments(call.args);
-    const { tool, args } = await lane.toolbox.resolve(call.name, written);
+    const found = await untilDeadline(lane.toolbox.resolve(call.name, written), lane.signal, undefined);
+    if (!found) return call.interrupted ? unknown : { outcome: CANCELLED };
+    const { tool, args } = found;
     if (call.interrupted && !tool.repeatable) return unknown;
     return {
       attempt: {
@@ -70,7 +74,7 @@ async function plan(lane: LiveLane, call: OpenCall, kind: Attempt["kind"]): Prom
       },
     };
   } catch (error) {
-    return call.interrupted ? unknown : { outcome: failed(error) };
+    return call.interrupted ? unknown : { outcome: await failed(lane, error) };
   }
 }
 
@@ -80,13 +84,22 @@ async function perform(lane: LiveLane, planned: Planned): Promise<Outcome> {
     return await execute(lane, planned.attempt);
   } catch (error) {
     if (codeOf(error) === "storage") throw error;
-    return failed(error);
+    return failed(lane, error);
   }
 }
 
-const failed = (error: unknown): Outcome => ({ status: "error", text: `Error: ${messageOf(error)}` });
+const failed = async ({ session }: LiveLane, error: unknown): Promise<Outcome> => ({
+  status: "error",
+  text: await session.mask(`Error: ${messageOf(error)}`),
+});
 
-function draftOf<K extends "result" | "subresult">(kind: K, call: string, outcome: Outcome): Draft<K> {
+/** An outcome that the record refuses, as for its size, must not cost the other calls their results. */
+function record(lane: LiveLane, kind: "result" | "subresult", call: string, outcome: Outcome): Result {
   const { status = "ok", text, images, output, details, asOf, ms, labels } = outcome;
-  return { kind, body: { call, status, text, images, output, details, asOf, ms }, labels } as Draft<K>;
+  try {
+    return lane.append({ kind, body: { call, status, text, images, output, details, asOf, ms }, labels }).body;
+  } catch (error) {
+    const lost = `Error: the call ended (${status}), but its result cannot be recorded. ${messageOf(error)}`;
+    return lane.append({ kind, body: { call, status: "error", text: lost }, labels: labels?.filter(isName) }).body;
+  }
 }

@@ -110,11 +110,16 @@ async function send(lane: LiveLane, route: Route, admitted: Admitted | Refused) 
     signal: lane.signal,
     onDelta: (delta) => request.body.aside === undefined && session.emit({ type: "delta", lane: lane.name, ...delta }),
   };
-  const crashed = (error: unknown): Exchange => [
-    { kind: "failure", body: { code: "bad_request", message: messageOf(error), accepted: true } },
-  ];
-  const [outcome, ...more] = await session.mounts.use("model").send(call).catch(crashed);
-  const event = lane.append(outcome);
-  for (const draft of more) lane.append(draft);
+  let exchanged: Exchange;
+  let event: Event<"reply" | "failure">;
+  try {
+    exchanged = await session.mounts.use("model").send(call);
+    event = lane.append(exchanged[0]);
+  } catch (error) {
+    // Every request needs an outcome, or its reserve is never released.
+    const message = await session.mask(messageOf(error));
+    return lane.append({ kind: "failure", body: { code: "bad_request", message, accepted: true } });
+  }
+  for (const draft of exchanged.slice(1)) lane.append(draft);
   return event;
 }

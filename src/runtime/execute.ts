@@ -1,18 +1,20 @@
 // One call, from valid arguments to an outcome: hooks, the gate, the intent on disk, the effect, hooks again.
+import { mapStrings } from "../core/arguments.ts";
 import { codeOf, messageOf } from "../core/errors.ts";
 import type { Json } from "../core/events.ts";
 import { joinLabels } from "../core/labels.ts";
 import type { Walls } from "../core/workspace.ts";
 import type { Call } from "../plugin/parts.ts";
 import type { Tool, ToolContext, ToolOutput } from "../plugin/tool.ts";
-import { pass } from "./gate.ts";
+import { untilDeadline } from "./deadline.ts";
+import { type Passage, pass } from "./gate.ts";
 import type { LiveLane } from "./lane.ts";
 import { validate } from "./schemas.ts";
 
-const CANCEL_DEADLINE_MS = 3_000;
+const STATUSES = ["ok", "error", "denied", "cancelled", "not_started", "unknown"];
 /** For tools that set no limit of their own. */
 const MAX_TEXT = 100_000;
-const CANCELLED: Outcome = {
+export const CANCELLED: Outcome = {
   status: "cancelled",
   text: "The user cancelled before this call began, so it never started.",
 };
@@ -32,38 +34,66 @@ export interface Attempt {
   written?: { name: string; args: Json };
 }
 
+type Cleared = Passage & { ok: true; input: never; call: Call };
+
 export async function execute(lane: LiveLane, attempt: Attempt): Promise<Outcome> {
-  const { id, tool } = attempt;
-  const { mounts } = lane.session;
   const { signal } = lane;
+  if (signal.aborted) return CANCELLED;
+  const cleared = await untilDeadline(clear(lane, attempt, signal), signal, CANCELLED);
+  if (signal.aborted) return CANCELLED;
+  if (!("ok" in cleared)) return cleared;
+
+  const { id, tool } = attempt;
+  const { input, call, walls } = cleared;
+  const args = await argumentsToRecord(lane, attempt, call);
+  await recordIntent(lane, attempt, { ...call, args }, walls);
+  if (signal.aborted) return CANCELLED;
+  lane.session.emit({ type: "started", lane: lane.name, call: id, tool: tool.name, args });
+  const began = Date.now();
+  const output = await untilDeadline(run(tool, input, contextFor(lane, id, walls)), signal, IGNORED_CANCEL);
+  const ms = Date.now() - began;
+  return { ...(await finish(lane, call, output, cleared.labels)), ms };
+}
+
+/** The hooks and the gate. Gives the call as it may run, or the outcome of one that may not. */
+async function clear(lane: LiveLane, attempt: Attempt, signal: AbortSignal): Promise<Cleared | Outcome> {
+  const { id, tool } = attempt;
   const prepare = async (args: Json) => {
     const input = await validate(tool, args);
     return { input, call: { id, tool, args, access: tool.access?.(input) ?? {} } };
   };
-  if (signal.aborted) return CANCELLED;
-  let { input, call } = await prepare(attempt.args);
-  for (const hook of mounts.hooks("beforeTool")) {
-    const change = await hook.run(call, lane);
-    if (change && "block" in change) return { status: "denied", text: `Blocked by ${hook.plugin}: ${change.block}` };
-    if (change) ({ input, call } = await prepare(change.args));
+  const denied = async (text: string): Promise<Outcome> => ({ status: "denied", text: await lane.session.mask(text) });
+  let prepared = await prepare(attempt.args);
+  for (const hook of lane.session.mounts.hooks("beforeTool")) {
+    const change = await hook.run(prepared.call, lane);
+    if (signal.aborted) return CANCELLED;
+    if (change && "block" in change) return denied(`Blocked by ${hook.plugin}: ${change.block}`);
+    if (change) prepared = await prepare(change.args);
   }
-  const passage = await pass(lane, { type: "call", ...call });
-  if (signal.aborted) return CANCELLED;
-  if (!passage.ok) return { status: "denied", text: `Denied. ${passage.reason}` };
+  const passage = await pass(lane, { type: "call", ...prepared.call });
+  return passage.ok ? { ...passage, ...prepared } : denied(`Denied. ${passage.reason}`);
+}
 
-  await recordIntent(lane, attempt, call, passage.walls);
-  if (signal.aborted) return CANCELLED;
-  lane.session.emit({ type: "started", lane: lane.name, call: id, tool: tool.name, args: call.args });
-  const began = Date.now();
-  let output = await untilDeadline(run(tool, input, contextFor(lane, id, passage.walls)), signal);
-  const ms = Date.now() - began;
-  if (output.text.length > MAX_TEXT) output = await spill(output, lane);
-  let labels = joinLabels(passage.labels, output.labels);
-  for (const hook of mounts.hooks("afterTool").reverse()) {
-    output = (await hook.run(output, call, lane)) ?? output;
-    labels = joinLabels(labels, output.labels);
+/** The call has run, and the model must learn that even if the output is lost, or it would run it again. */
+async function finish(lane: LiveLane, call: Call, ran: ToolOutput, granted: string[]): Promise<ToolOutput> {
+  let labels = joinLabels(granted, ran.labels);
+  try {
+    let output = ran.text.length > MAX_TEXT ? await spill(ran, lane) : ran;
+    for (const hook of lane.session.mounts.hooks("afterTool").reverse()) {
+      output = (await hook.run(output, call, lane)) ?? output;
+      labels = joinLabels(labels, output.labels);
+    }
+    return { ...output, labels };
+  } catch (error) {
+    const text = `Error: ${call.tool.name} ran (${ran.status ?? "ok"}), but its output is lost. ${messageOf(error)}`;
+    return { status: "error", text: await lane.session.mask(text), labels };
   }
-  return { ...output, labels, ms };
+}
+
+/** A subcall may hold what the user typed. The verifier needs a file's new text and a URL exactly, so those stay. */
+async function argumentsToRecord({ session }: LiveLane, { kind }: Attempt, { args, access }: Call): Promise<Json> {
+  const isExact = kind === "call" || (!access.command && (access.write || typeof access.network === "string"));
+  return isExact ? args : mapStrings(args, session.mask);
 }
 
 async function spill(output: Outcome, { session }: LiveLane): Promise<Outcome> {
@@ -98,8 +128,8 @@ async function run(tool: Tool, input: never, context: ToolContext): Promise<Outc
   try {
     const output = await tool.run(input, context);
     if (typeof output === "string") return { text: output };
-    if (typeof output?.text === "string") return output;
-    return { status: "error", text: `Error: ${tool.name} ran, but returned neither a string nor { text }.` };
+    const flaw = flawIn(output);
+    return flaw ? { status: "error", text: `Error: ${tool.name} ran, but ${flaw}.` } : output;
   } catch (error) {
     if (context.signal.aborted)
       return { status: "cancelled", text: "Cancelled while running. It may have partly taken effect." };
@@ -107,17 +137,13 @@ async function run(tool: Tool, input: never, context: ToolContext): Promise<Outc
   }
 }
 
-function untilDeadline(work: Promise<Outcome>, signal: AbortSignal): Promise<Outcome> {
-  return new Promise((resolve) => {
-    let timer: NodeJS.Timeout | undefined;
-    const startClock = () => {
-      timer = setTimeout(resolve, CANCEL_DEADLINE_MS, IGNORED_CANCEL);
-    };
-    signal.addEventListener("abort", startClock);
-    void work.then((outcome) => {
-      signal.removeEventListener("abort", startClock);
-      clearTimeout(timer);
-      resolve(outcome);
-    });
-  });
+/** Why an output cannot be recorded. A tool in plain JavaScript can return anything. */
+function flawIn(output: ToolOutput | undefined): string | undefined {
+  if (typeof output?.text !== "string") return "returned neither a string nor { text }";
+  if (!STATUSES.includes(output.status ?? "ok")) return `its status is not one of ${STATUSES.join(", ")}`;
+  try {
+    JSON.stringify(output.details);
+  } catch {
+    return "its details are not JSON";
+  }
 }

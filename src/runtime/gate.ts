@@ -3,6 +3,7 @@ import { messageOf } from "../core/errors.ts";
 import { joinLabels } from "../core/labels.ts";
 import { joinWalls, type Walls } from "../core/workspace.ts";
 import type { Action, Verdict } from "../plugin/parts.ts";
+import { untilDeadline } from "./deadline.ts";
 import type { LiveLane } from "./lane.ts";
 
 type Ask = Verdict & { decision: "ask" };
@@ -10,9 +11,11 @@ export type Passage = { ok: true; walls?: Walls; labels: string[] } | { ok: fals
 
 export async function pass(lane: LiveLane, action: Action): Promise<Passage> {
   const approved = new Set<string>();
+  const { signal } = lane;
   // An answer can take minutes, so the policies are asked again after it.
   for (;;) {
-    const verdicts = await judge(lane, action);
+    const verdicts = await untilDeadline(judge(lane, action), signal, []);
+    if (signal.aborted) return { ok: false, reason: "The user cancelled." };
     const denial = verdicts.find((verdict) => verdict.decision === "deny");
     if (denial) return { ok: false, reason: denial.reason };
     const isSettled = ({ reason, rules }: Ask) =>

@@ -13,6 +13,7 @@ import { primitives } from "../plugin/primitives.ts";
 import type { Lane, LaneOptions, SendOptions, TurnResult } from "../plugin/session.ts";
 import { Renderer, type RequestOptions } from "../wire/index.ts";
 import { runSubcall } from "./calls.ts";
+import { untilDeadline } from "./deadline.ts";
 import { exchange } from "./exchange.ts";
 import { perform } from "./perform.ts";
 import { recordRoute, recordSetup, requirePrice } from "./prefix.ts";
@@ -35,11 +36,15 @@ const DERIVED = new Set([
   "question",
 ]);
 
+const CANCELLED: TurnResult = { reason: "cancelled", text: "" };
+
 export class LiveLane implements Lane {
   private cancelling = newController();
   private queue: Promise<unknown> = Promise.resolve();
   private driving?: Promise<void>;
   private readonly senders = new Map<number, { resolve(result: TurnResult): void; reject(error: unknown): void }>();
+  /** A subcall may run outside any step, and closing waits for its result too. */
+  private readonly subcalls = new Set<Promise<unknown>>();
   private route?: Route;
   private renderer?: Renderer;
   private preparedTurn?: number;
@@ -93,7 +98,9 @@ export class LiveLane implements Lane {
       end = await perform(this, step);
     } catch (error) {
       if (codeOf(error) === "storage" || !this.state.turn) throw error;
-      end = this.signal.aborted ? { reason: "cancelled" } : { reason: "failed", message: messageOf(error) };
+      end = this.signal.aborted
+        ? { reason: "cancelled" }
+        : { reason: "failed", message: await this.session.mask(messageOf(error)) };
     }
     if (end) await this.endTurn(end);
     return true;
@@ -145,17 +152,23 @@ export class LiveLane implements Lane {
 
   async send(text: string, { mode = "steer", labels, ...rest }: SendOptions = {}): Promise<TurnResult> {
     if (!text.trim() && !rest.images?.length) throw new SwornError("usage", "The message is empty.");
+    if (this.session.closing) throw new SwornError("closed", `Session ${this.session.id} is closed.`);
     // Hooks take their time, and messages must still be recorded in the order in which they were sent.
     const { ended } = await this.session.inOrder(async () => {
       await this.chosenRoute(); // so that a missing key is an error before anything is recorded
-      let message: Message = { text, mode, ...rest };
-      for (const hook of this.session.mounts.hooks("input").reverse())
-        message = (await hook.run(message, this)) ?? message;
+      const message = await untilDeadline(this.throughHooks({ text, mode, ...rest }), this.signal, undefined);
+      if (!message) return { ended: CANCELLED };
       const { seq } = this.append({ kind: "message", body: message, labels });
       this.wake().catch(() => {}); // the sender is told
       return { ended: new Promise<TurnResult>((resolve, reject) => this.senders.set(seq, { resolve, reject })) };
     });
     return ended;
+  }
+
+  private async throughHooks(message: Message): Promise<Message | undefined> {
+    for (const hook of this.session.mounts.hooks("input").reverse())
+      message = (await hook.run(message, this)) ?? message;
+    return message;
   }
 
   async resume(): Promise<TurnResult | undefined> {
@@ -176,14 +189,21 @@ export class LiveLane implements Lane {
     const message = this.state.inbox.find((waiting) => waiting.seq === seq);
     if (!message) return undefined;
     this.append({ kind: "withdraw", body: { messages: [seq] } });
-    this.senders.get(seq)?.resolve({ reason: "cancelled", text: "" });
+    this.senders.get(seq)?.resolve(CANCELLED);
     this.senders.delete(seq);
     return message;
   }
 
   async cancel(): Promise<Message[]> {
+    this.cancelling.abort(); // first, since a message in its hooks may be what holds up the order
     const waiting = await this.session.inOrder(async () =>
-      this.state.inbox.flatMap(({ seq }) => this.withdraw(seq) ?? []),
+      this.state.inbox.flatMap(({ seq, from, text }) => {
+        const message = this.withdraw(seq);
+        if (!from) return message ?? [];
+        // A plugin's message, such as a subagent's report, is not the user's to take back. It starts no turn now.
+        this.append({ kind: "note", body: { from, text }, labels: this.session.state.events[seq]?.labels });
+        return [];
+      }),
     );
     await this.stop();
     if (this.signal.aborted && !this.session.closing) this.cancelling = newController();
@@ -194,10 +214,12 @@ export class LiveLane implements Lane {
   /** Ends what runs, and leaves the inbox as it is. */
   async stop(): Promise<void> {
     this.cancelling.abort();
+    if (this.session.closing) await this.session.inOrder(async () => {});
     await this.driving?.catch(() => {});
     await this.queue;
     if (!this.session.closing) return;
-    for (const { resolve } of this.senders.values()) resolve({ reason: "cancelled", text: "" });
+    await Promise.allSettled(this.subcalls);
+    for (const { resolve } of this.senders.values()) resolve(CANCELLED);
   }
 
   // The record
@@ -296,7 +318,9 @@ export class LiveLane implements Lane {
   }
 
   call(tool: string, args: Json, id = `sub-${newSalt().slice(0, 12)}`) {
-    return runSubcall(this, tool, args, id);
+    const result = runSubcall(this, tool, args, id).finally(() => this.subcalls.delete(result));
+    this.subcalls.add(result);
+    return result;
   }
 }
 

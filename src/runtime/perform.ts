@@ -2,6 +2,7 @@
 import type { End } from "../core/events.ts";
 import type { Step } from "../core/next.ts";
 import { runCalls } from "./calls.ts";
+import { untilDeadline } from "./deadline.ts";
 import { exchange } from "./exchange.ts";
 import type { LiveLane } from "./lane.ts";
 
@@ -37,8 +38,8 @@ async function request(lane: LiveLane, { delayMs, note }: Step & { do: "request"
   if (note) lane.append({ kind: "note", body: { from: "loop", text: note } });
   await lane.prepare();
   for (const hook of lane.session.mounts.hooks("beforeStep")) {
-    const end = await hook.run(lane);
-    if (end) return end;
+    const end = await untilDeadline(hook.run(lane), lane.signal, undefined);
+    if (end || lane.signal.aborted) return end;
   }
   const outcome = await exchange(lane);
   return outcome.kind === "refused" ? outcome.body : undefined;
@@ -54,12 +55,15 @@ async function shrink(lane: LiveLane): Promise<End | undefined> {
 
 async function finish(lane: LiveLane): Promise<End | undefined> {
   for (const hook of lane.session.mounts.hooks("beforeEnd")) {
-    const objection = await hook.run(lane);
+    const objection = await untilDeadline(hook.run(lane), lane.signal, undefined);
     if (lane.signal.aborted) return undefined;
-    if (!objection) continue;
-    if (!("feedback" in objection)) return objection;
-    return void lane.append({ kind: "note", body: { from: hook.plugin, text: objection.feedback, needsReply: true } });
+    if (objection && "feedback" in objection) {
+      const body = { from: hook.plugin, text: objection.feedback, needsReply: true };
+      return void lane.append({ kind: "note", body });
+    }
+    if (objection) return objection;
+    // A message that came meanwhile belongs to this turn, and is read before the next hook judges the work.
+    if (lane.state.inbox.some(({ mode }) => mode === "steer")) return undefined;
   }
-  // A message that came while the hooks ran belongs to this turn.
-  return lane.state.inbox.some(({ mode }) => mode === "steer") ? undefined : { reason: "done" };
+  return { reason: "done" };
 }

@@ -70,7 +70,7 @@ export class Recorder {
       body: JSON.parse(text),
     };
     const header = lines.encodeHeader(event);
-    apply(this.state, event as Event);
+    this.fold(event as Event);
     this.stored.tree.push(header);
     this.staged += lines.formatEventLine({ header, content: { salt, body: text } });
     // A session in which nothing was said leaves no file.
@@ -78,6 +78,22 @@ export class Recorder {
       this.timer ??= setTimeout(() => this.commit().catch(() => {}), COMMIT_WITHIN_MS);
     }
     return event as Event<K>;
+  }
+
+  /** A fold that fails halfway leaves a state that no record would give, so nothing more may be built on it. */
+  private fold(event: Event): void {
+    try {
+      apply(this.state, event);
+    } catch (cause) {
+      this.state.events.length = event.seq;
+      throw this.stop(`a plugin wrote a malformed ${event.kind} event (${messageOf(cause)})`, cause);
+    }
+  }
+
+  private stop(why: string, cause: unknown): SwornError {
+    const next = `Nothing that was saved is lost. Once that is mended, run: sworn run --session ${this.id}`;
+    this.stopped = new SwornError("storage", `Cannot save the session: ${why}. ${next}`, { cause });
+    return this.stopped;
   }
 
   /** Commits that wait behind a slow disk are joined into one. After a failure, every later one fails too. */
@@ -108,9 +124,7 @@ export class Recorder {
       stored.digest.update(bytes);
       stored.head = { size, root, note };
     } catch (cause) {
-      const next = `Nothing that was saved is lost. Once that is mended, run: sworn run --session ${this.id}`;
-      this.stopped = new SwornError("storage", `Cannot save the session: ${messageOf(cause)}. ${next}`, { cause });
-      throw this.stopped;
+      throw this.stop(messageOf(cause), cause);
     }
     this.onCommit(events);
     return stored.head;
@@ -118,10 +132,16 @@ export class Recorder {
 
   /** Takes no more events. Resolves to whether all of them are on disk. */
   async finish(): Promise<boolean> {
-    if (this.stopped) return false;
-    this.stopped = new SwornError("closed", `Session ${this.id} is closed.`);
-    await this.writing;
-    if (this.stored.head || this.timer) await this.commit();
-    return this.stored.head !== undefined;
+    const failed = this.stopped !== undefined;
+    this.stopped ??= new SwornError("closed", `Session ${this.id} is closed.`);
+    try {
+      await this.writing;
+      if (this.stored.head || this.timer) await this.commit();
+    } catch (error) {
+      if (!failed) throw error; // otherwise it has been told
+    } finally {
+      clearTimeout(this.timer);
+    }
+    return !failed && this.stored.head !== undefined;
   }
 }

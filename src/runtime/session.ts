@@ -77,6 +77,7 @@ export class LiveSession implements Session {
   notice = (text: string) => this.emit({ type: "notice", text });
   readBlob = (ref: BlobRef) => readBlob(primitives, this.blobs, ref);
   find: Host["find"] = (seam) => this.mounts.find(seam);
+  mask = async (text: string) => (await this.find("masker")?.mask(text)) ?? text;
 
   append: Session["append"] = (lane, draft) => (this.lanes.get(lane) ?? new LiveLane(this, lane)).append(draft);
 
@@ -102,16 +103,20 @@ export class LiveSession implements Session {
   }
 
   /** A listener only observes, so its failure stops nothing. */
-  private tell(owner: string, listener: (update: Update) => void, update: Update): void {
-    try {
-      listener(update);
-    } catch (error) {
+  private tell(owner: string, listener: (update: Update) => unknown, update: Update): void {
+    const report = (error: unknown) => {
       if (update.type !== "notice") this.notice(`A listener of ${owner} failed: ${messageOf(error)}`);
+    };
+    try {
+      const returned = listener(update);
+      if (returned instanceof Promise) returned.catch(report);
+    } catch (error) {
+      report(error);
     }
   }
 
   async answer(question: number, { allow, by, text, remember }: Answer): Promise<void> {
-    const masked = text && ((await this.find("masker")?.mask(text)) ?? text);
+    const masked = text && (await this.mask(text));
     const asked = this.state.questions.get(question);
     if (!asked) throw new SwornError("usage", `Event ${question} is not a question that waits for an answer.`);
     const body = { question, allow: allow === true, by, text: masked, remember };
@@ -198,7 +203,6 @@ export class LiveSession implements Session {
       const { recorder, mounts } = this;
       let seal: string | undefined;
       try {
-        await this.order;
         await Promise.all([...this.lanes.values()].map((lane) => lane.stop()));
         await this.runCloseHooks();
         if (await recorder.finish()) seal = await sealOf(this.id, recorder.stored, mounts.use("signer"));

@@ -200,3 +200,19 @@ test("the step limit ends the turn", async () => {
   expect((await box.agent({ maxSteps: 3 }).run("go")).reason).toBe("limit");
   expect(model.requests).toHaveLength(3);
 });
+
+test("cancel hands back the user's waiting messages, and keeps a plugin's as a note", async () => {
+  const box = scratch();
+  await box.model([{ hang: true }]);
+  const session = await box.start();
+  const requested = new Promise((resolve) =>
+    session.watch((update) => update.type === "event" && update.event.kind === "request" && resolve(0)),
+  );
+  void session.send("go");
+  await requested;
+  void session.send("mine");
+  void session.send("report", { from: "agent", labels: ["private"] });
+  expect((await session.cancel()).map(({ text }) => text)).toEqual(["mine"]);
+  expect(session.main.state.context.at(-1)).toMatchObject({ type: "note", from: "agent", text: "report" });
+  expect(session.state.events.findLast(({ kind }) => kind === "note")?.labels).toEqual(["private"]);
+});

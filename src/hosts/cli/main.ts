@@ -35,6 +35,12 @@ function statusOf(error: unknown): number {
   return ["usage", "settings", "not_found"].includes(codeOf(error) ?? "") ? 2 : 1;
 }
 
+// Node exits with 0 when all that is left is a promise that nothing can settle.
+process.once("beforeExit", () => {
+  warn("Stopped early: a plugin or tool waits for something that can no longer happen.");
+  process.exitCode = 1;
+});
+
 void main()
   .catch((error) => {
     process.exitCode = statusOf(error);

@@ -1,6 +1,7 @@
+import { mapStrings } from "../../core/arguments.ts";
 import { placeholdersIn } from "../../core/edit.ts";
 import { credentialsFrom } from "../../plugin/credentials.ts";
-import type { Json, Plugin } from "../../plugin/index.ts";
+import type { Plugin } from "../../plugin/index.ts";
 import { secretMasker } from "../../plugin/secrets.ts";
 
 export const secrets = (): Plugin => ({
@@ -8,14 +9,6 @@ export const secrets = (): Plugin => ({
   setup(host) {
     const credentials = credentialsFrom(host.env, host.paths);
     const mask = secretMasker(credentials.secrets);
-
-    async function maskJson(value: Json | undefined): Promise<Json | undefined> {
-      if (typeof value === "string") return mask(value);
-      if (typeof value !== "object" || value === null) return value;
-      if (Array.isArray(value)) return (await Promise.all(value.map(maskJson))) as Json[];
-      const entries = Object.entries(value).map(async ([key, inner]) => [key, await maskJson(inner)]);
-      return Object.fromEntries(await Promise.all(entries));
-    }
 
     return {
       provides: { credentials, masker: { mask } },
@@ -36,7 +29,7 @@ export const secrets = (): Plugin => ({
         afterTool: async (output) => ({
           ...output,
           text: await mask(output.text),
-          details: await maskJson(output.details),
+          details: output.details && (await mapStrings(JSON.parse(JSON.stringify(output.details)), mask)),
         }),
       },
     };

@@ -20,10 +20,12 @@ export function fileBlobs(base: string): Blobs {
     const file = fs.openSync(path, "wx", 0o600);
     const hasher = primitives.hasher();
     let size = 0;
+    let failure: unknown;
     let syncing: Promise<unknown> = Promise.resolve();
     return {
       path,
       async write(chunk) {
+        if (failure) throw failure;
         // The disk and the hash work at once, and most of a long output is durable before it ends.
         const written = promisify(fs.writeFile)(file, chunk);
         hasher.update(chunk);
@@ -32,9 +34,18 @@ export function fileBlobs(base: string): Blobs {
           syncing.catch(() => {}); // close reports it
         }
         size += chunk.length;
-        await written;
+        await written.catch(async (error) => {
+          // Half a file is of no use, and a full disk needs the room for the record.
+          if (failure) throw failure;
+          failure = error;
+          fs.rmSync(path, { force: true });
+          await syncing.catch(() => {});
+          fs.closeSync(file);
+          throw error;
+        });
       },
       async close() {
+        if (failure) throw failure;
         const synced = syncing.then(() => syncData(file)).finally(() => fs.closeSync(file));
         await Promise.all([synced, syncFolders(newEntries)]);
         return { blob: name, size, sha256: primitives.toBase64(hasher.digest()) };
@@ -48,11 +59,7 @@ export function fileBlobs(base: string): Blobs {
     spill: async () => create(`output/${randomName()}.txt`),
     async put(bytes) {
       const writer = create(`blobs/${randomName()}`);
-      await writer.write(bytes).catch(async (error) => {
-        fs.rmSync(writer.path);
-        await writer.close();
-        throw error;
-      });
+      await writer.write(bytes);
       return writer.close();
     },
     async *stream(name) {
