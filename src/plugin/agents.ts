@@ -3,7 +3,7 @@ import type { AsOf, Json } from "../core/index.ts";
 import type { TurnResult } from "./session.ts";
 import type { Access, ToolContext } from "./tool.ts";
 
-/** `signal` is this child's own. `workspace` is read-only where the parent's is. */
+/** `signal` is this child's own. No wall holds an outside agent, so none is started from a read-only lane. */
 export interface AgentContext extends ToolContext {
   /** The child's name, which is the same for a later message to it. */
   child: string;

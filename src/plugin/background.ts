@@ -1,0 +1,43 @@
+// What all work that outlives its call needs: to tell a lane how it ended, and to be waited for.
+import { type Message, messageOf } from "../core/index.ts";
+import type { Lane } from "./session.ts";
+
+/**
+ * Records news for a lane at once, so it shares a commit with what the caller appends beside it. The text must be masked.
+ * A lane at rest is woken only if a user is there to see the turn. Otherwise it reads the news when it next runs.
+ */
+export function tell(lane: Lane, news: Pick<Message, "text" | "asOf"> & { from: string }, labels: string[]): void {
+  const { session, state, signal } = lane;
+  const atRest = !state.turn && !state.inbox.length;
+  if (signal.aborted || (atRest && (lane.parent || !session.interactive))) {
+    lane.append({ kind: "note", body: { from: news.from, text: news.text }, labels });
+    return;
+  }
+  lane.append({ kind: "message", body: { ...news, mode: "steer" }, labels });
+  if (atRest) lane.resume().catch((error) => session.notice(messageOf(error)));
+}
+
+/** Waits for `work`, but not past a cancel, a message that steers the lane, or the time. */
+export async function waitFor(work: Promise<unknown>, lane: Lane, seconds?: number): Promise<void> {
+  const { signal, session } = lane;
+  const isWanted = () => signal.aborted || lane.state.inbox.some(({ mode }) => mode === "steer");
+  if (isWanted()) return;
+  let done = () => {};
+  const interrupted = new Promise<void>((resolve) => {
+    done = resolve;
+  });
+  const timer = seconds === undefined ? undefined : setTimeout(done, seconds * 1000);
+  const unwatch = session.watch(({ type }) => type === "event" && isWanted() && done());
+  signal.addEventListener("abort", done);
+  await Promise.race([work, interrupted]).finally(() => {
+    clearTimeout(timer);
+    unwatch();
+    signal.removeEventListener("abort", done);
+  });
+}
+
+export const masked = async ({ session }: Lane, text: string): Promise<string> =>
+  (await session.find("masker")?.mask(text)) ?? text;
+
+/** A lane, then its parent, and so on up to the user's. */
+export const ancestry = (lane: Lane): Lane[] => [lane, ...(lane.parent ? ancestry(lane.parent) : [])];

@@ -1,0 +1,33 @@
+import type { Plugin } from "../../plugin/index.ts";
+
+export const schedule = (): Plugin => ({
+  name: "schedule",
+  setup: (host) => ({
+    tools: [
+      {
+        name: "schedule",
+        summary: "Run a prompt later or by cron",
+        load: async () => (await import("./actions.ts")).scheduleTool(host),
+      },
+    ],
+    commands: [
+      {
+        name: "schedule",
+        usage: "[WHEN -- PROMPT|remove ID]",
+        description: "Run a prompt later or by cron, or list what is scheduled",
+        run: async (args) => (await import("./actions.ts")).command(args, host),
+      },
+    ],
+    // With no rule to remember, the user is asked each time.
+    policies: [
+      (action) =>
+        action.type === "call" && action.tool.name === "schedule" && action.access.sink
+          ? {
+              decision: "ask",
+              reason: "It changes what runs later, unwatched, with this session's permissions.",
+              hint: "The user can do it with: sworn schedule",
+            }
+          : undefined,
+    ],
+  }),
+});
