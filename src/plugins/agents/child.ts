@@ -7,6 +7,8 @@ import type { Report, Start } from "./events.ts";
 const LAST_CALLS = 8;
 const LOST = "The harness stopped while it was at work, so its outcome is unknown. Check before you repeat it.";
 
+const failed = (cause: unknown): AgentAnswer => ({ reason: "failed", message: messageOf(cause), text: "" });
+
 type Outside = { agent: OutsideAgent; text: string; context: ToolContext };
 
 export class Child {
@@ -70,14 +72,10 @@ export class Child {
       // A message that comes while the work is being put away belongs to this task.
       do {
         await lane.session.commit();
-        const trees = worktree && (await import("./worktree.ts"));
-        answer = await (async () => {
-          await trees?.enter(worktree as NonNullable<typeof worktree>);
-          return this.start.outside ? this.ask(outside) : this.think();
-        })().catch((error): AgentAnswer => ({ reason: "failed", message: messageOf(error), text: "" }));
+        answer = await this.attempt(outside).catch(failed);
         if (this.stop.signal.aborted && answer.reason !== "done")
           answer = { ...answer, reason: "cancelled", message: this.stop.signal.reason };
-        const kept = worktree && (await trees?.leave(worktree, this.start.title));
+        const kept = worktree && (await (await import("./worktree.ts")).leave(worktree, this.start.title));
         text = await masked(lane, [this.describe(answer), kept].filter(Boolean).join("\n\n"));
       } while (answer.reason === "done" && lane.state.inbox.length && !this.stop.signal.aborted);
     } finally {
@@ -93,6 +91,11 @@ export class Child {
     return this.done.body;
   }
 
+  private async attempt(outside: Outside | undefined): Promise<AgentAnswer> {
+    if (this.start.worktree) await (await import("./worktree.ts")).enter(this.start.worktree);
+    return this.start.outside ? this.ask(outside) : this.think();
+  }
+
   private async think(): Promise<AgentAnswer> {
     const { lane } = this;
     const { turn, inbox, ended } = lane.state;
@@ -105,10 +108,11 @@ export class Child {
   }
 
   private async ask(outside: Outside | undefined): Promise<AgentAnswer> {
-    if (!outside) return { reason: "failed", message: LOST, text: "" };
+    if (!outside) return failed(LOST);
+    this.stop.signal.throwIfAborted();
     const { agent, text, context } = outside;
     const own = { signal: this.stop.signal, child: this.name, memory: this.done?.body.memory };
-    return agent.run(text, Object.assign(Object.create(context), own));
+    return agent.run(text, { ...context, ...own });
   }
 
   private describe({ reason, message, text }: AgentAnswer): string {

@@ -73,8 +73,9 @@ export class Children {
 
   private remember(name: string, start: Start): Child {
     const child = new Child(name, start, () => {
-      const parent = this.all.get(start.options.from.lane)?.lane;
-      return (parent?.session ?? this.host.session()).lane(name, start.options);
+      // After a crash, its parent's lane has to be taken up first.
+      const parent = this.all.get(start.options.from.lane)?.lane ?? this.host.session().main;
+      return parent.session.lane(name, start.options);
     });
     this.all.set(name, child);
     return child;

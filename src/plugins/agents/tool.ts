@@ -95,10 +95,10 @@ export async function agentTool(children: Children) {
       throw new SwornError("not_found", `There is no agent named ${typeName}. The named agents are: ${known}.`);
     }
     if (agent || child?.start.worktree) requireWritable(agent?.name ?? "a worktree", context);
-    if (child?.owes) {
+    if (child?.running) {
       if (agent) throw new SwornError("usage", `${child.name} takes a message only once it has answered.`);
+      if (child.task?.body.background) child.assign(key, true);
       child.say(task, lane);
-      void child.report();
       return `${child.name} is at work, and will read this at its next step.`;
     }
     const start = child?.start ?? (await define(name, { ...args, task }, type, context));
@@ -128,6 +128,7 @@ export async function agentTool(children: Children) {
     if (!child.owes) return outputOf(child, await child.report());
     if (action === "cancel") await child.cancel("You cancelled it.");
     else await waitFor(child.report(), lane);
+    if (!child.owes && !child.task?.body.background) return outputOf(child, await child.report());
     return `${child.name} ${child.owes ? "is still at work" : "has stopped, and its report comes as a message"}.`;
   }
 

@@ -21,7 +21,8 @@ function inTurn<T>(job: () => Promise<T>): Promise<T> {
 /** Chooses the place and changes nothing, so that it is in the record before it exists. */
 export async function plan(child: string, lane: Lane, host: Host): Promise<{ worktree?: Worktree; root?: string }> {
   const refuse = (cause: string) => new SwornError("unavailable", `${cause} Start the subagent without a worktree.`);
-  if (host.find("hidden")?.paths().length) throw refuse("A worktree would hold unlabelled copies of labelled files.");
+  if (host.settings.labels || host.find("hidden")?.paths().length)
+    throw refuse("A worktree would hold unlabelled copies of labelled files.");
   if (!(await fileTreeOf(lane.workspace)).local) throw refuse("A worktree needs a workspace on this machine.");
   const cwd = lane.workspace.root;
   const { code, stdout } = await tryGit(["rev-parse", "--show-toplevel", "--show-prefix", "HEAD"], { cwd });

@@ -12,8 +12,10 @@ export interface Schedule {
   prompt: string;
   labels: string[];
   cwd: string;
-  /** Those of the session that made it. */
+  /** The model and limits of the session that made it. */
   settings: Settings;
+  /** What that session was allowed beyond the walls. */
+  grants: string[];
   /** The plugins that could refuse a call in that session. */
   guards: string[];
   /** Pico-dollars, for all its runs together. */
