@@ -1,5 +1,5 @@
 // What all work that outlives its call needs: to tell a lane how it ended, and to be waited for.
-import { type Message, messageOf } from "../core/index.ts";
+import { type AsOf, type Message, messageOf } from "../core/index.ts";
 import type { Lane } from "./session.ts";
 
 /**
@@ -41,3 +41,10 @@ export const masked = async ({ session }: Lane, text: string): Promise<string> =
 
 /** A lane, then its parent, and so on up to the user's. */
 export const ancestry = (lane: Lane): Lane[] => [lane, ...(lane.parent ? ancestry(lane.parent) : [])];
+
+/** Each source once, so that a long piece of work does not make a long report. */
+export const distinct = (stamps: AsOf[]): AsOf[] => [
+  ...new Map(
+    stamps.map(({ source, version, date }) => [`${source} ${version} ${date}`, { source, version, date }]),
+  ).values(),
+];

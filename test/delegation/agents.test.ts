@@ -22,6 +22,16 @@ test("a child starts fresh, or from its parent's context, and only its answer co
   await expectVerified(box);
 });
 
+test("an answer is as old as what the child read", async () => {
+  const box = scratch({ "a.txt": "x" });
+  await box.model(cast({ main: [agent({ task: "@a" })], a: [call("read", { path: "a.txt" })] }));
+  const session = await box.start();
+  await session.send("go");
+  const [read, answer] = bodies(session, "result");
+  expect(answer.asOf).toEqual(read.asOf);
+  expect(answer.asOf).toHaveLength(1);
+});
+
 test("a child at its step limit, or in a loop, gives its real stop reason and its partial work", async () => {
   const box = scratch({ "a.txt": "x" });
   const again = Array(400).fill({ text: "half way", ...call("read", { path: "a.txt" }) });

@@ -1,7 +1,9 @@
 // One subagent: it is given a task, works on it, and owes one report, across a crash too.
+
+import { inputsOf } from "../../core/as-of.ts";
 import type { AgentAnswer, OutsideAgent } from "../../plugin/agents.ts";
-import { masked, tell } from "../../plugin/background.ts";
-import { type Event, type Lane, messageOf, oneLine, type ToolContext, textOf } from "../../plugin/index.ts";
+import { distinct, masked, tell } from "../../plugin/background.ts";
+import { type Event, type Lane, lineage, messageOf, oneLine, type ToolContext, textOf } from "../../plugin/index.ts";
 import type { Report, Start } from "./events.ts";
 
 const LAST_CALLS = 8;
@@ -81,7 +83,9 @@ export class Child {
     } finally {
       this.running = undefined;
     }
-    const { reason, asOf, memory, labels = [] } = answer;
+    const { reason, memory, labels = [] } = answer;
+    const read = lineage(lane.session.state, lane.state.leaf).flatMap(inputsOf);
+    const asOf = distinct(this.start.outside ? (answer.asOf ?? [{ source: this.name }]) : read);
     const body = { reason, text, asOf, memory };
     this.done = lane.append({ kind: "agents.done", body, labels: [...lane.state.labels, ...labels] });
     if (this.task?.body.background) {

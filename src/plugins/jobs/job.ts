@@ -107,7 +107,7 @@ export class Job {
     const heir = ancestry(this.lane).find(({ state, parent }) => state.turn || !parent) as Lane;
     if (this.killed && this.size <= MAX_OUTPUT)
       heir.append({ kind: "note", body: { from: "jobs", text }, labels: this.labels });
-    else tell(heir, { from: "jobs", text }, this.labels);
+    else tell(heir, { from: "jobs", text, asOf: [{ source: `job ${this.start.body.job}` }] }, this.labels);
   }
 }
 

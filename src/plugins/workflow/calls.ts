@@ -1,13 +1,15 @@
 // A workflow's calls. Results reach the script in the order of the record, so a replay takes the same path as the
 // first run did, and a call's number is the same both times however the calls raced.
 import { usualName } from "../../core/arguments.ts";
-import { isKind, type Lane, oneLine, type Result } from "../../plugin/index.ts";
+import { type AsOf, isKind, type Lane, oneLine, type Result } from "../../plugin/index.ts";
 import type { Delivery, InnerCall } from "./protocol.ts";
 
 const POOL_SIZE = 64;
 
 export class InnerCalls {
   readonly finished: (InnerCall & Pick<Result, "status">)[] = [];
+  /** The stamps of all that it read. A result without one is of unknown age. */
+  readonly inputs: AsOf[] = [];
   private readonly open = new Map<number, InnerCall>();
   private readonly queued: { call: InnerCall; exclusive: boolean }[] = [];
   private readonly running = new Set<Promise<unknown>>();
@@ -27,7 +29,7 @@ export class InnerCalls {
     this.results = past
       .filter((event) => isKind(event, "subresult"))
       .filter((event) => event.lane === lane.name && isOurs(event.body.call))
-      .map(({ body: { call, status, text } }) => ({ n: Number(call.slice(id.length + 1)), status, text }));
+      .map(({ body }) => this.deliveryOf(body));
     this.recorded = new Set(this.results.map(({ n }) => n));
   }
 
@@ -55,6 +57,11 @@ export class InnerCalls {
     return this.queued.splice(0).length;
   }
 
+  private deliveryOf({ call, status, text, asOf }: Result): Delivery {
+    this.inputs.push(...(asOf?.length ? asOf : [{ source: "" }]));
+    return { n: Number(call.slice(this.id.length + 1)), status, text };
+  }
+
   /** As among a reply's calls, one with effects runs alone unless its tool says otherwise. */
   private pump(): void {
     for (let first = this.queued[0]; first && !this.barred && !this.lane.signal.aborted; first = this.queued[0]) {
@@ -64,7 +71,7 @@ export class InnerCalls {
       this.queued.shift();
       const slot: Promise<unknown> = this.lane
         .call(tool, args, `${this.id}/${n}`)
-        .then(({ status, text }) => this.results.push({ n, status, text }))
+        .then((result) => this.results.push(this.deliveryOf(result)))
         .catch((error) => {
           this.failure = error;
           this.dropQueued();

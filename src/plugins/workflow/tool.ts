@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { distinct } from "../../plugin/background.ts";
 import { type Lane, primitives, SwornError, type ToolContext, type ToolOutput, tool } from "../../plugin/index.ts";
 import { Capture } from "../../plugin/output.ts";
 import { InnerCalls } from "./calls.ts";
@@ -54,6 +55,7 @@ async function run(script: string, { lane, call, idempotencyKey, signal, progres
     text: [text.trimEnd(), failure, summarise(calls, end.ok)].filter(Boolean).join("\n"),
     status: signal.aborted ? "cancelled" : end.ok ? "ok" : "error",
     output,
+    asOf: distinct(calls.inputs),
   };
 }
 
