@@ -84,8 +84,8 @@ export function parseNotarial<T extends keyof Notarial>(
   type: T,
   signed: unknown,
 ): { note: Note; fields: Notarial[T] } | undefined {
-  const note = typeof signed === "string" && signed.length <= LONGEST_NOTE && parseNote(primitives, signed);
-  if (!note || note.signatures.length !== 1) return undefined;
+  const note = typeof signed === "string" && signed.length <= LONGEST_NOTE ? parseNote(primitives, signed) : undefined;
+  if (note?.signatures.length !== 1) return undefined;
   const [heading, json = "", ...rest] = note.text.split("\n");
   if (heading !== `sworn/${type}/v1` || rest.length !== 1) return undefined;
   try {

@@ -3,8 +3,8 @@ import { readdirSync, readFileSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { primitives } from "../../src/plugin/primitives.ts";
-import { verify } from "../../src/verify/index.ts";
 import { forkSession } from "../../src/sdk/fork.ts";
+import { verify } from "../../src/verify/index.ts";
 import { bodies, call, scratch } from "../support/index.ts";
 import { clientOf, fieldsOf, notarised, PROVEN, PROVIDER_KEY, statuses } from "./support.ts";
 
@@ -12,11 +12,7 @@ const read = call("read", { path: "a.txt" });
 const files = { "a.txt": "alpha\n" };
 
 test.each(["chat", "responses", "messages", "gemini", "converse"])("a %s session is proven", async (api) => {
-  const office = await notarised(
-    [read, { status: 503, headers: { "retry-after-ms": "1" } }, "It says alpha."],
-    { route: { api } },
-    files,
-  );
+  const office = await notarised([read, { status: 503 }, "It says alpha."], { route: { api } }, files);
   const session = await office.start();
   let streamed = "";
   session.watch((update: any) => (streamed += update.type === "delta" && update.part === "text" ? update.text : ""));

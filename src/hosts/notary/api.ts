@@ -101,7 +101,10 @@ export function handlerFor({ folder, settings, book, upstreams, witness, report 
     response.end(line({ delivery }));
   }
 
-  async function recover(link: Link, { recorded, request, cancelled }: z.infer<typeof SHAPES.recover>): Promise<Missed> {
+  async function recover(
+    link: Link,
+    { recorded, request, cancelled }: z.infer<typeof SHAPES.recover>,
+  ): Promise<Missed> {
     link.open?.forget(recorded);
     const deliveries = (await link.open?.recover(request, cancelled)) ?? [];
     await link.statement?.durable;

@@ -43,9 +43,12 @@ export class Meters {
   private readonly spans = new Map<string, Outline & { meter: Meter }>();
 
   measure({ route, codec, terms }: Upstream, salt: string, body: Buffer): Measured {
-    const { model = route.model, maxOutput, images, imageBytes, unbounded } = codec.inspect(body);
+    const { model = route.model, maxOutput, images, imageBytes, unbounded, longCache } = codec.inspect(body);
     if (unbounded) throw new Refusal("bad_request", `The cost of this request has no bound: ${unbounded}.`);
     if (model !== route.model) throw new Refusal("bad_request", `The request names another model than ${route.model}.`);
+    if (longCache && route.price && route.price.cacheWriteHour === undefined) {
+      throw new Refusal("bad_request", "The request asks for an hour's cache, and the route has no price for that.");
+    }
     const size: Size = { bytes: body.length, textBytes: body.length - imageBytes, images };
 
     const span = `${salt}\n${terms}`;

@@ -20,7 +20,8 @@ export async function send(client: NotaryClient, grants: Grants, call: ModelCall
     call.signal.addEventListener("abort", cancel, { signal: connection.signal });
   });
   try {
-    return checked(await Promise.race([cancelled, stream(client, grant, { ...call, signal: connection.signal })])).drafts;
+    return checked(await Promise.race([cancelled, stream(client, grant, { ...call, signal: connection.signal })]))
+      .drafts;
   } catch (error) {
     const message = messageOf(error);
     if (error instanceof Refusal) {
