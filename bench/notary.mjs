@@ -11,7 +11,7 @@ import { createAgent } from "../dist/lib/index.js";
 import { scriptedModel } from "../dist/lib/testing.js";
 
 const BIN = fileURLToPath(new URL("../dist/sworn.cjs", import.meta.url));
-const [WARM_UP, CALLS, STREAMS, CEILING] = [200, 500, 200, 4];
+const [WARM_UP, CALLS, STREAMS, CEILING] = [200, 500, 200, 8];
 const home = mkdtempSync(join(tmpdir(), "sworn-bench-"));
 const quantile = (times, share) => times.toSorted((a, b) => a - b)[Math.floor(times.length * share)];
 
@@ -90,9 +90,11 @@ await withNotary(
 );
 console.table(rows);
 
-// Each stream is held until all are open. Their reserves alone come close to the ceiling, and more calls queue behind.
+// Each stream is held until all are open. More calls are made than the ceiling can pay for.
 let release;
 const allOpen = new Promise((resolve) => (release = resolve));
+let together = STREAMS;
+const patience = setTimeout(() => release((together = 0)), 30_000);
 const held = async ({ n }) => {
   if (n === STREAMS - 1) release();
   await allOpen;
@@ -100,17 +102,20 @@ const held = async ({ n }) => {
 };
 await withNotary("streams", held, { totalBudget: CEILING }, async ({ model, through }) => {
   const sessions = await Promise.all(Array.from({ length: 10 }, () => through.start()));
-  const lanes = Array.from({ length: STREAMS * 1.5 }, (_, n) =>
+  const lanes = Array.from({ length: STREAMS * 2.5 }, (_, n) =>
     sessions[n % 10].lane(`lane${n}`, { from: { lane: "main" }, tools: [] }),
   );
   for (const lane of lanes) lane.append({ kind: "note", body: { from: "bench", text: "Hello." } });
   const began = performance.now();
   await Promise.all(lanes.map((lane) => lane.aside("Hello.", 1000)));
+  clearTimeout(patience);
   const seconds = ((performance.now() - began) / 1000).toFixed(2);
   const spent = Number(sessions.reduce((sum, { state }) => sum + state.ledger.spent, 0n)) / 1e12;
   for (const session of sessions) await session.close();
-  console.log(`${lanes.length} calls at once, at least ${STREAMS} of them streaming together, took ${seconds} s.`);
+  console.log(
+    `${lanes.length} calls at once took ${seconds} s. ${together || `Fewer than ${STREAMS}`} streamed together.`,
+  );
   console.log(`${model.requests.length} were let in, for $${spent.toFixed(3)} under a shared ceiling of $${CEILING}.`);
-  if (spent > CEILING) process.exitCode = 1;
+  if (spent > CEILING || !together) process.exitCode = 1;
 });
 rmSync(home, { recursive: true });

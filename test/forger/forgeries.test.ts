@@ -143,7 +143,7 @@ describe("a record that is rewritten afterwards", () => {
     ],
     ["a flipped approval", "order", /approval was refused/, (e) => (e.nth("answer").body.allow = false)],
     ["reordered calls", "order", /out of the model's order/, (e) => swap(e.nth("result"), e.nth("result", 1))],
-    ["a dropped call", "order", /never started/, (e) => drop(e.nth("call", -1))],
+    ["a dropped call", "order", /has no result/, (e) => drop(e.nth("call", -1), e.nth("result", -1))],
     ["an added call", "order", /did not make/, (e) => e.push({ kind: "call", body: { call: "9.9", tool: "deploy" } })],
     [
       "a dropped exchange",
