@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { chmodSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { openRepository } from "../../src/hosts/audit/repository.ts";
 import { primitives } from "../../src/plugin/primitives.ts";
 import { verify } from "../../src/verify/verify.ts";
@@ -177,4 +177,34 @@ test("the single-file verifier checks a commit from a bundle, and fails it if th
     data: { base: box.git("rev-parse", "HEAD~"), observed: [] },
   });
   expect((await audit("--withhold", String(seq))).status).toBe("failed");
+});
+
+test("with a notary's receipts the commit is verified, unless a command made one of its hunks", async () => {
+  const box = project();
+  const model = await box.model([edit("line 3\n", "three\n"), bash("cat a.txt"), "done", bash("echo shell >> a.txt")]);
+  const notary = box.sworn([
+    "notary",
+    "--dir",
+    box.path("~/notary"),
+    "--port",
+    "0",
+    "--upstream",
+    model.url,
+    "--price",
+    "1,1",
+  ]);
+  const url = await vi.waitFor(() => notary.output.stdout.match(/http:\S+/)[0], 20_000);
+  const env = { SWORN_NOTARY_TOKEN: box.read("~/notary/token").trim() };
+  async function work(...args: string[]) {
+    const { code, stderr } = await box.sworn(["run", "--notary", url, "--model", "scripted", ...args], { env });
+    expect(code, stderr).toBe(0);
+    await box.sworn(["commit"]);
+    return box.claim("--commit", "HEAD", "--trust", box.path("~/notary/trust"), "--require", "edits");
+  }
+  expect(await work("go")).toMatchObject({ code: 0, status: "verified" });
+  expect(await work("--continue", "go")).toMatchObject({
+    code: 1,
+    status: "self-attested",
+    data: { observed: [{ lines: ["+shell"] }] },
+  });
 });
