@@ -94,7 +94,10 @@ console.table(rows);
 let release;
 const allOpen = new Promise((resolve) => (release = resolve));
 let together = STREAMS;
-const patience = setTimeout(() => release((together = 0)), 30_000);
+const patience = setTimeout(() => {
+  together = 0;
+  release();
+}, 30_000);
 const held = async ({ n }) => {
   if (n === STREAMS - 1) release();
   await allOpen;

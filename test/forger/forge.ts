@@ -2,6 +2,7 @@
 import { createPrivateKey, sign } from "node:crypto";
 import { apply, emptyState, laneOf } from "../../src/core/state.ts";
 import { primitives } from "../../src/plugin/primitives.ts";
+import { models } from "../../src/plugins/models/index.ts";
 import { notary } from "../../src/plugins/notary/index.ts";
 import { formatKey, formatNote, parseKey } from "../../src/proof/note.ts";
 import { readEvents } from "../../src/proof/record.ts";
@@ -70,9 +71,9 @@ export interface Cheat {
 
 /** A runtime that lies while the session runs, so that every root which the notary sees is the forged record's. */
 export const dishonest = (cheat: Cheat) => ({
-  ...notary(),
+  ...notary(models()),
   async setup(host: any) {
-    const parts: any = await notary().setup(host);
+    const parts: any = await notary(models()).setup(host);
     const { route, send } = parts.provides.model;
     const hide = ([, receipt]: any[]) => parts.listeners[0]({ type: "event", event: receipt });
     const model = {

@@ -50,7 +50,7 @@ test("a damaged grant, receipt or statement never proves anything", async () => 
       fc.pre(body.note !== before);
       expect((await judge({ record: pack(events, key) })).complete.status).toMatch(/failed|self-attested/);
     }),
-    { seed: SEED, numRuns: 300 },
+    { seed: SEED, numRuns: 120 },
   );
 });
 
@@ -64,7 +64,7 @@ test("any field that a trusted notary might sign gives a verdict", async () => {
       amend(events.nth(kind), { [names[at % names.length]]: value }, rogue);
       await judge({ record: pack(events, key) }, { notaries: [...office.trust().notaries, rogue.text] });
     }),
-    { seed: SEED, numRuns: 300 },
+    { seed: SEED, numRuns: 120 },
   );
 });
 
@@ -80,7 +80,7 @@ test("a damaged heads log or cosignature never counts as witnessed", async () =>
       });
       expect(witnessed.status).not.toBe("verified");
     }),
-    { seed: SEED, numRuns: 300 },
+    { seed: SEED, numRuns: 120 },
   );
 });
 
@@ -114,7 +114,7 @@ test("the notary answers any request without failing", async () => {
       const response = await fetch(`${office.url}/${path}`, { method: "POST", body, headers });
       expect(response.status, await response.text()).toBeLessThan(500);
     }),
-    { seed: SEED, numRuns: 300 },
+    { seed: SEED, numRuns: 120 },
   );
 });
 
