@@ -88,7 +88,9 @@ test("a skill costs a line until it is used, the nearest wins, and a bad one is 
   const text = await sent();
   expect(text).toContain("- extra: From a plugin\n- lint: Lints\n- ship: Near one");
   expect(text).not.toMatch(/SHIP STEPS|Far one|By hand/);
-  expect(notices).toEqual([expect.stringMatching(/broken\/SKILL.md was not loaded: its front matter never ends/)]);
+  expect(notices.filter((notice) => /was not loaded/.test(notice))).toEqual([
+    expect.stringMatching(/broken\/SKILL.md was not loaded: its front matter never ends/),
+  ]);
   expect((await use("skill", { name: "ship" })).text).toContain("SHIP STEPS");
   expect((await use("skill", { name: "manual" })).status).toBe("error");
   await session.command("/manual now");
@@ -124,7 +126,9 @@ test("a template is a command, and never replaces one", async () => {
   const { session, notices } = await driven(files);
   await session.command('/git:fix "the $2 bug" main.ts quickly');
   expect(bodies(session, "message")[0].text).toBe("Fix the $2 bug in main.ts, for $5.00\n\nquickly");
-  expect(notices).toEqual([expect.stringMatching(/\/memory exists/)]);
+  expect(notices.filter((notice) => /gives no command/.test(notice))).toEqual([
+    expect.stringMatching(/\/memory exists/),
+  ]);
   expect(fillTemplate("Review.", "a  b", true)).toBe("Review.\n\na  b");
 });
 

@@ -1,6 +1,7 @@
 import { createHash, createHmac } from "node:crypto";
 import { chmodSync } from "node:fs";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { baseUrlOf, providersFrom } from "../../src/plugins/models/providers.ts";
 import { bodies, scratch } from "../support/index.ts";
 import { jsonServer } from "./support.ts";
 
@@ -134,4 +135,14 @@ test("Vertex: a credentials file is exchanged for a token", async () => {
     headers: { authorization: "Bearer google-token" },
   });
   expect([request.body.model, request.body.anthropic_version]).toEqual([undefined, "vertex-2023-10-16"]);
+});
+
+test.each([
+  ["eu", "https://aiplatform.eu.rep.googleapis.com/v1/projects/p/locations/eu/"],
+  ["us-east5", "https://us-east5-aiplatform.googleapis.com/v1/projects/p/locations/us-east5/"],
+  ["global", "https://aiplatform.googleapis.com/v1/projects/p/locations/global/"],
+])("Vertex: the address for the location %s", (location, start) => {
+  const vertex: any = providersFrom({}).get("vertex");
+  const env = { GOOGLE_CLOUD_PROJECT: "p", GOOGLE_CLOUD_LOCATION: location };
+  expect(baseUrlOf(vertex, env)).toBe(`${start}publishers/google`);
 });

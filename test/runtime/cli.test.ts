@@ -76,3 +76,18 @@ test("with no key, the demo says how to connect a model, fixes the test and refu
 test("the version in the record is the package's", () => {
   expect(JSON.parse(readFileSync("package.json", "utf8")).version).toBe(VERSION);
 });
+
+test("a check runs even when there is nothing left to continue", async () => {
+  const box = scratch();
+  await box.model(() => "done");
+  await box.run("go");
+  expect((await box.run("--continue", "--check", "false")).code).toBe(1);
+});
+
+test("a run that waits for what cannot happen does not exit with 0", async () => {
+  const stuck =
+    'export default { name: "stuck", setup: () => ({ hooks: { beforeEnd: () => new Promise(() => {}) } }) };';
+  const box = scratch({ "~/.config/sworn/plugins/stuck.mjs": stuck });
+  await box.model(() => "done");
+  expect(await box.run("go")).toMatchObject({ code: 1, stderr: expect.stringContaining("Stopped early") });
+});

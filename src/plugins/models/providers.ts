@@ -23,7 +23,7 @@ export interface Provider {
   id: string;
   name: string;
   api: string;
-  /** Of a list, the first whose `{VARIABLES}` are all set. */
+  /** Of a list, the first whose `{VARIABLES}` are all set. `{NAME=a|b}` counts as set only to those values. */
   baseUrl?: string | string[];
   key?: string;
   keyHeader?: string;
@@ -72,17 +72,20 @@ export function layered(under: Quirks = {}, over: Quirks = {}): Quirks {
 
 function fill(template: string, env: Host["env"], usual: string): string | undefined {
   let complete = true;
-  const filled = template.replace(/\{(\w+)\}/g, (_, name: string, at: number) => {
-    const value = env[name]?.trim() ?? "";
-    // Google's location "global" is the absence of one.
-    if (!value || value === "global") complete = false;
-    else if (at > 0 && !/^[\w-]+$/.test(value))
-      throw misconfigured(`${name} may hold only letters, digits and dashes.`);
-    if (at > 0 || value.includes("://")) return value.replace(/\/+$/, "");
-    // A bare host takes the scheme and port of the usual address.
-    const port = /:\d+$/.test(value) ? "" : (/:\d+/.exec(usual)?.[0] ?? "");
-    return `${usual.startsWith("http:") ? "http" : "https"}://${value}${port}`;
-  });
+  const filled = template.replace(
+    /\{(\w+)(?:=([\w|]+))?\}/g,
+    (_, name: string, only: string | undefined, at: number) => {
+      const value = env[name]?.trim() ?? "";
+      // Google's location "global" is the absence of one.
+      if (!value || value === "global" || only?.split("|").includes(value) === false) complete = false;
+      else if (at > 0 && !/^[\w-]+$/.test(value))
+        throw misconfigured(`${name} may hold only letters, digits and dashes.`);
+      if (at > 0 || value.includes("://")) return value.replace(/\/+$/, "");
+      // A bare host takes the scheme and port of the usual address.
+      const port = /:\d+$/.test(value) ? "" : (/:\d+/.exec(usual)?.[0] ?? "");
+      return `${usual.startsWith("http:") ? "http" : "https"}://${value}${port}`;
+    },
+  );
   return complete ? filled : undefined;
 }
 

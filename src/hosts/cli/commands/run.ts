@@ -33,6 +33,9 @@ async function run(words: string[], flags: Flags): Promise<void> {
     );
     onInterrupt(() => session.close().catch(() => {})); // the close below reports a failure
     result = await (prompt ? submit(session, prompt, words.join(" ")) : session.resume());
+    // An earlier turn's success says nothing about this run's check.
+    if (!result && session.settings.check)
+      result = await session.send("Stop if the task is done. The check then runs.", { from: "check" });
   } finally {
     await session.close();
   }
