@@ -1,4 +1,4 @@
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { bash, bodies, call, scratch } from "../support/index.ts";
 import { cast, crash, echo, expectVerified, hangOnce, until } from "./support.ts";
@@ -204,4 +204,52 @@ test("a plugin's agent answers with labels, and gets its memory back with the ne
   const session = await box.start({ plugins } as any);
   expect((await session.send("go")).text).toBe("one two");
   expect(session.main.state.labels).toContain("far");
+});
+
+test("a grandchild in the background survives kill -9, and its parent waits for it", async () => {
+  const box = scratch();
+  const step = hangOnce("forty-two");
+  const relay = [agent({ task: "@b", background: true }), echo, echo];
+  await box.model(cast({ main: [agent({ task: "@a", background: true }), echo, echo], a: relay, b: [step] }));
+  await crash(box.run("go"), () => step.reached);
+  expect((await box.run("--continue")).stdout).toContain("forty-two");
+  await expectVerified(box);
+});
+
+test("closing the session cancels a background child, and its parent can have it go on", async () => {
+  const box = scratch();
+  const step = hangOnce("forty-two");
+  const again = ({ raw }) => agent({ child: /(agent-[\d.]+) did not finish/.exec(String(raw))?.[1], task: "go on" });
+  await box.model(cast({ main: [agent({ task: "@a", background: true }), "started", again, echo], a: [step] }));
+  const session = await box.start({ interactive: true });
+  await session.send("go");
+  await until(() => step.reached);
+  await session.close();
+  expect((await box.run("--continue", "more")).stdout).toBe("forty-two\n");
+  await expectVerified(box);
+});
+
+test("worktrees are made in parallel from a subfolder, come back for a message, and keep ignored files", async () => {
+  const box = scratch({ "app/a.txt": "x", ".gitignore": "*.log" });
+  box.commit();
+  const calls = ["a", "b", "b"].map((name) => ({ name: "agent", args: { task: `@${name}`, worktree: true } }));
+  const again = () =>
+    agent({ child: bodies(session, "result").find(({ details }) => details?.child).details.child, task: "@c" });
+  const write = (path: string) => [call("write", { path, content: path })];
+  await box.model(cast({ main: [{ calls }, again, echo], a: write("one"), b: [], c: [bash("cat one > kept.log")] }));
+  const session = await box.start({ cwd: box.path("app") });
+  const { text } = await session.send("go");
+  expect(text).toContain("app/one");
+  expect(readFileSync(`${/remain in (.*)\]/.exec(text)?.[1]}/app/kept.log`, "utf8")).toBe("one");
+  expect(box.git("worktree", "list").split("\n")).toHaveLength(2);
+});
+
+test("the first request grows by four catalogue lines", async () => {
+  const box = scratch({ ".sworn/agents/a.md": "Reviews" });
+  const model = await box.model([]);
+  const names = ["agents", "jobs", "workflow", "schedule"];
+  for (const without of [names, []]) await box.agent({ without }).run("go");
+  const [bare, full] = model.requests.map(({ raw }) => String(raw));
+  expect(full.replace(/\\n(agent|jobs|workflow|schedule): [^\\"]{1,50}/g, "")).toBe(bare);
+  expect(full).not.toBe(bare);
 });

@@ -7,7 +7,8 @@ import { cast, crash, echo, expectVerified, hangOnce, until } from "./support.ts
 const background = (command: string) => call("bash", { command, background: true });
 const jobs = (action: string) => call("jobs", { action, job: 1 });
 const GATE = "until [ -e go ]; do sleep 0.05; done";
-const isRunning = (mark: string) => execFileSync("ps", ["-eo", "args"], { encoding: "utf8" }).includes(mark);
+const LIST = process.platform === "linux" ? "cat /proc/[0-9]*/cmdline 2>/dev/null; true" : "ps -eo args";
+const isRunning = (mark: string) => execFileSync("sh", ["-c", LIST], { maxBuffer: 2 ** 26 }).includes(mark);
 
 test("a dev server is reachable from the next call, and neither hangs the run nor outlives it", async () => {
   const box = scratch({
@@ -79,7 +80,7 @@ test("kill -9 ends a job, and the model is told that its outcome is unknown", as
   const box = scratch({ "job.sh": "touch began; while :; do sleep 0.1; done" });
   const step = hangOnce("ok");
   const model = await box.model(cast({ main: [background(`bash ${box.path("job.sh")}`), step] }));
-  await crash(box.run("go"), () => step.reached && existsSync(box.path("began")));
+  await crash(box.run("go"), () => step.reached && existsSync(box.path("began")) && isRunning(box.path("job.sh")));
   await until(() => !isRunning(box.path("job.sh")));
   await box.run("--continue");
   expect(String(model.requests.at(-1).raw)).toMatch(/Job 1 ended when the harness stopped/);

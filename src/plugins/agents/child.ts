@@ -116,7 +116,9 @@ export class Child {
     this.stop.signal.throwIfAborted();
     const { agent, text, context } = outside;
     const own = { signal: this.stop.signal, child: this.name, memory: this.done?.body.memory };
-    return agent.run(text, { ...context, ...own });
+    // A spread would ask for the workspace, which a session need not have.
+    const copy = Object.defineProperties({} as ToolContext, Object.getOwnPropertyDescriptors(context));
+    return agent.run(text, Object.assign(copy, own));
   }
 
   private describe({ reason, message, text }: AgentAnswer): string {
