@@ -15,6 +15,8 @@ export interface Status {
   size: number;
   /** When it last changed in any way. */
   changed: number;
+  /** When it was made or last written, if the file system knows. A move leaves this as it was. */
+  written?: number;
   inode?: number;
   mode?: number;
 }
@@ -77,7 +79,8 @@ function localTree(workspace: Workspace): FileTree {
           : found.isSymbolicLink()
             ? "link"
             : "other";
-      return { type, size: found.size, changed: found.ctimeMs, inode: found.ino, mode: found.mode & 0o777 };
+      const written = found.birthtimeMs && Math.max(found.birthtimeMs, found.mtimeMs);
+      return { type, size: found.size, changed: found.ctimeMs, written, inode: found.ino, mode: found.mode & 0o777 };
     },
     read: (path, { type, mode }) =>
       attempt(() => {

@@ -301,3 +301,89 @@ test("any run of turns can be undone to the start and redone to the end", async 
     expect(picture(box.cwd)).toEqual(expected);
   }
 });
+
+/** A reply that comes once the turn's changes so far are recorded, and the user has then saved some files. */
+const afterUserSaves = (box, session: () => any, names: string[], reply) => async () => {
+  const isIdle = () => {
+    const manifest = Object.keys(picture(box.home)).find((path) => path.endsWith(`${session().id}.open`));
+    return JSON.parse(box.read(`~/${manifest}`)).idle;
+  };
+  await vi.waitFor(() => expect(isIdle()).toBe(true), 20_000);
+  for (const name of names) box.write(name, "user");
+  return reply;
+};
+
+test("what the user saves between a turn's commands is not the turn's", async () => {
+  const box = scratch({ a: "a", b: "b", both: "1", last: "1", mine: "1", "test/t": "t" });
+  await box.model([
+    bash("echo A > a; echo 2 > both; echo 2 > last; mv test/t t"),
+    afterUserSaves(box, () => session, ["mine", "new", "b", "both"], bash("echo B > b; echo 3 >> both; mv t test/t")),
+    afterUserSaves(box, () => session, ["last", "newer"], "done"),
+  ]);
+  const session = await box.start();
+  await session.send("go");
+  expect(bodies(session, "check.summary")).toEqual([{ turn: expect.any(Number), files: 4 }]);
+  expect(await session.find("changes").undo()).toMatchObject({ restored: ["a", "b"], kept: ["both", "last"] });
+  expect(["a", "both"].map(box.read)).toEqual(["a", "user3\n"]);
+  for (const name of ["b", "mine", "new", "last", "newer"]) expect(box.read(name)).toBe("user");
+  await session.close();
+  expect((await box.sworn(["verify"])).code).toBe(0);
+});
+
+test("with a job in the background, a change between calls is recorded, and undo leaves it alone", async () => {
+  const box = scratch({ a: "a", either: "1" });
+  const run = () => {
+    box.write("a", "A");
+    return { text: "Started.", details: { ended: "background" } };
+  };
+  await box.model([call("serve"), afterUserSaves(box, () => session, ["either"], "done")]);
+  const session = await box.start({
+    tools: [{ name: "serve", description: "Serves.", input: { type: "object" }, run }],
+  });
+  await session.send("go");
+  expect(await session.find("changes").undo()).toMatchObject({ restored: ["a"], kept: ["either"] });
+});
+
+test("undo does not delete a file that came from an ignored place, and names an ignored one that went", async () => {
+  const box = scratch({ ".gitignore": ".env\nout/\n", ".env": "env", "out/data": "data", old: "old" });
+  const made = Date.now();
+  await vi.waitFor(() => expect(Date.now()).toBeGreaterThan(made + 50));
+  await box.model([bash("mv out/data data; mv old new; rm .env")]);
+  const session = await box.start();
+  await session.send("go");
+  expect(await session.find("changes").undo()).toMatchObject({
+    restored: ["new", "old"],
+    kept: ["data"],
+    text: expect.stringContaining("Not covered by undo: .env"),
+  });
+});
+
+test("undo brings back work that the model stashed or threw away, and leaves git as the model did", async () => {
+  const box = scratch({ a: "a", b: "b" });
+  box.commit();
+  for (const name of ["a", "untracked"]) box.write(name, "unsaved work");
+  const before = picture(box.cwd);
+  const git = "git -c user.name=M -c user.email=m@example.com";
+  await box.model([
+    bash(`${git} stash -q && git clean -qf && git checkout -qb other && git mv b c && ${git} commit -qm c`),
+  ]);
+  await box.run("go");
+  expect(fs.existsSync(box.path("untracked"))).toBe(false);
+  expect((await box.sworn(["undo"])).code).toBe(0);
+  expect(picture(box.cwd)).toEqual(before);
+  expect([box.git("branch", "--show-current"), box.git("show", "stash:a")]).toEqual(["other", "unsaved work"]);
+});
+
+test("an undo that was cut short is told of, and finishes when it is run again", async () => {
+  const box = scratch({ a: "a", b: "b" });
+  await box.model([bash("echo A > a; echo B > b")]);
+  const session = await box.start();
+  await session.send("go");
+  const [{ turn }] = bodies(session, "changes.files");
+  session.main.append({ kind: "changes.restore", body: { turn, action: "undo" } });
+  box.write("a", "a");
+  await session.close();
+  expect((await box.run("--continue", "hello")).stderr).toContain("The last undo was cut short");
+  expect((await box.sworn(["undo"])).code).toBe(0);
+  expect(["a", "b"].map(box.read)).toEqual(["a", "b"]);
+});

@@ -19,6 +19,8 @@ export interface Opening {
   turn: number;
   since: number;
   only?: string[];
+  /** No call has begun since it was taken. */
+  idle?: boolean;
 }
 
 interface Manifest extends Omit<Snapshot, "folders">, Opening {

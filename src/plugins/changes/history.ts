@@ -91,7 +91,8 @@ export class History {
     const names = restored.length ? `: ${changes.listed(restored, 20)}` : "";
     const lines = [
       `${move.action === "undo" ? "Undid" : "Redid"} the changes to ${changes.fileCount(restored.length)}${names}`,
-      kept.length && `Left alone, because they have changed since or cannot be written: ${changes.listed(kept, 20)}`,
+      kept.length &&
+        `Left alone, because they may hold work that is not the turn's, or cannot be written: ${changes.listed(kept, 20)}`,
       made.uncovered?.length && `Not covered by undo: ${changes.listed(made.uncovered)}`,
     ];
     return { restored, kept, text: lines.filter(Boolean).join("\n") };

@@ -4,8 +4,8 @@ import type {} from "../../plugin/changes.ts";
 import { type Plugin, projectKey } from "../../plugin/index.ts";
 import type { Tracker } from "./tracker.ts";
 
-/** Copying ahead starts only once a request has been in flight this long, when there is time to spare. */
-const WARM_AFTER_MS = 200;
+/** Work in the background starts only once a request has been in flight this long, when there is time to spare. */
+const SPARE_AFTER_MS = 200;
 
 export const changes = (): Plugin => ({
   name: "changes",
@@ -39,25 +39,30 @@ export const changes = (): Plugin => ({
       ],
       listeners: [
         (update) => {
-          if (loaded || update.type !== "event") return;
+          if (update.type !== "event") return;
           const { kind } = update.event;
           if (kind === "request" || kind === "reply" || kind === "failure") clearTimeout(timer);
           if (kind !== "request" || !host.find("workspace")) return;
           // The first call that needs the snapshot reports a failure.
-          const warm = () => tracker().then((ready) => ready.warm());
-          timer = setTimeout(() => warm().catch(() => {}), WARM_AFTER_MS).unref();
+          const work = () => tracker().then((ready) => ready.meanwhile());
+          timer = setTimeout(() => work().catch(() => {}), SPARE_AFTER_MS).unref();
         },
       ],
       hooks: {
-        async open({ id, head }) {
+        async open({ id, head, state: { byKind }, notice }) {
+          const restore = byKind["changes.restore"]?.at(-1);
+          if (restore && restore.seq > (byKind["changes.files"]?.at(-1)?.seq ?? -1))
+            notice(
+              `The last ${restore.body.action} was cut short, and may have left files behind. Run it again to finish.`,
+            );
           if (head && host.find("workspace") && existsSync(join(folder(), `${id}.open`)))
             await (await tracker()).recover();
         },
         async beforeTool(call, lane) {
           if (!call.tool.readOnly && host.find("workspace")) await (await tracker()).beforeCall(call, lane);
         },
-        async afterTool(_, { tool }) {
-          if (host.settings.snapshots === "step" && !tool.readOnly) await (await loaded)?.afterCall();
+        async afterTool(output, call) {
+          if (!call.tool.readOnly) await (await loaded)?.afterCall(output, call);
         },
         end: async (_, lane) => (await loaded)?.endTurn(lane),
         async close() {

@@ -49,7 +49,11 @@ export function compare(before: Snapshot, after: Snapshot): Required<Changes<Cop
       const [a, b] = [old?.get(name), now?.get(name)];
       if (!leftOut(a) && !leftOut(b)) {
         if (String(a?.[2]) !== String(b?.[2])) found.files.push({ path: path + name, before: a?.[2], after: b?.[2] });
-      } else if (a?.[1] !== b?.[1] && a?.[1] !== IGNORED && (a || b?.[1] !== IGNORED))
+        continue;
+      }
+      // An ignored file that comes is no loss, and one that goes is.
+      const isGone = !b && !is?.folders.includes(name);
+      if (a?.[1] === IGNORED ? isGone : a?.[1] !== b?.[1] && (a || b?.[1] !== IGNORED))
         found.uncovered.push(path + name);
     }
     const [had, has] = [new Set(was?.folders), new Set(is?.folders)];

@@ -1,20 +1,23 @@
-// From a turn's first call that can change a file to the turn's end, what changes is put down to that turn.
+// What changes while a turn's calls run is put down to that turn. What changes while its model thinks is the user's.
 import { renameSync, rmSync, statSync, utimesSync } from "node:fs";
 import { join, relative } from "node:path";
+import { contentVersion } from "../../plugin/bytes.ts";
 import { type Change, ofTurn, sameContent } from "../../plugin/changes.ts";
 import { type FileTree, fileTreeOf } from "../../plugin/file-tree.ts";
-import { type Call, codeOf, type Host, type Lane, messageOf, SwornError } from "../../plugin/index.ts";
+import { type Call, codeOf, type Host, type Lane, messageOf, SwornError, type ToolOutput } from "../../plugin/index.ts";
 import { Cache, type Opening } from "./cache.ts";
 import { recordChanges } from "./record.ts";
 import { Rules, withOuterRules } from "./rules.ts";
 import { scan } from "./scan.ts";
-import { compare, leavesOut, type Snapshot } from "./snapshot.ts";
+import { type Copy, compare, leavesOut, type Snapshot } from "./snapshot.ts";
 
 /** How closely the moment of a crash is known. */
 const HEARTBEAT_MS = 250;
 /** How many events back an uncovered path counts as already told. */
 const RECENT = 32;
 const ANY_FILE = "**";
+/** A file's times may lag the clock by this much. */
+const TICK_MS = 20;
 
 interface Span extends Omit<Opening, "since"> {
   start: Snapshot;
@@ -36,6 +39,8 @@ export class Tracker {
   /** Why the workspace as a whole gets no snapshot. */
   private tooLarge?: string;
   private warned = false;
+  /** Something was left running, so a change between calls may be its work or the user's. */
+  private lingers = false;
 
   private constructor(
     private readonly host: Host,
@@ -65,16 +70,31 @@ export class Tracker {
     return done;
   }
 
-  /** Makes the copies while the model thinks. The turn's own snapshot then only has to look for what changed since. */
-  warm(): Promise<void> {
-    const { cache, tree } = this;
+  /** The model is thinking, so there is time to record what the calls so far did, or to make the first copies. */
+  meanwhile(): Promise<void> {
     return this.inOrder(async () => {
-      if (this.last || this.span || !tree.local || !tree.workspace.mayWrite(tree.workspace.root)) return;
-      const snapshot = await this.whole(this.closing.signal);
-      if (!snapshot || !cache.hasUnsaved) return;
-      await cache.save("latest", snapshot, { turn: 0, since: 0 });
-      ignoringFailure(() => cache.prune());
+      const { span } = this;
+      if (!this.tree.local) return;
+      if (!span) return this.warm();
+      if (span.idle || this.isCalling()) return;
+      await this.restart(span, await this.capture(span), true);
     });
+  }
+
+  /** The turn's own snapshot then only has to look for what changed since. */
+  private async warm(): Promise<void> {
+    const { cache, tree } = this;
+    if (this.last || !tree.workspace.mayWrite(tree.workspace.root)) return;
+    const snapshot = await this.whole(this.closing.signal);
+    if (!snapshot || !cache.hasUnsaved) return;
+    await cache.save("latest", snapshot, { turn: 0, since: 0 });
+    ignoringFailure(() => cache.prune());
+  }
+
+  private isCalling(): boolean {
+    return [...this.host.session().state.lanes.values()].some(
+      ({ calls, subcalls }) => calls.length || [...subcalls.values()].some(({ result }) => !result),
+    );
   }
 
   async beforeCall({ tool, access }: Call, lane: Lane): Promise<void> {
@@ -89,6 +109,7 @@ export class Tracker {
       if (this.span && this.span.turn !== turn && !lane.parent) await this.finish();
       if (!this.span) await this.begin(turn);
       const span = this.span as Span;
+      if (span.idle) await this.restart(span, await this.capture(span));
       span.ranOthers ||= !path;
       if (!path || span.named.has(path)) return;
       if (span.only) {
@@ -103,8 +124,15 @@ export class Tracker {
     });
   }
 
-  afterCall(): Promise<void> {
-    return this.inOrder(async () => this.span && this.restart(this.span, await this.capture(this.span)));
+  async afterCall({ details }: ToolOutput, { tool }: Call): Promise<void> {
+    this.lingers ||= tool.name === "terminal" || (details as { ended?: string } | undefined)?.ended === "background";
+    if (this.host.settings.snapshots === "step") await this.catchUp();
+  }
+
+  private catchUp(): Promise<void> {
+    return this.inOrder(
+      async () => this.span && this.restart(this.span, await this.capture(this.span), this.span.idle),
+    );
   }
 
   endTurn(lane: Lane): Promise<void> {
@@ -112,7 +140,7 @@ export class Tracker {
     if (!this.span || (lane.parent && main.state.turn)) return Promise.resolve();
     // A subagent in the background may be in the middle of a call.
     const othersWork = [...state.lanes.values()].some(({ name, calls }) => name !== lane.name && calls.length);
-    return othersWork ? this.afterCall() : this.settle();
+    return othersWork ? this.catchUp() : this.settle();
   }
 
   settle(): Promise<void> {
@@ -126,12 +154,11 @@ export class Tracker {
       const path = join(this.cache.folder, this.manifest);
       const start = this.cache.load(this.manifest);
       const recorded = start && (state.byKind["changes.files"]?.at(-1)?.seq ?? -1) >= start.since;
-      const wasCalling = [...state.lanes.values()].some(({ calls, subcalls }) => calls.length || subcalls.size);
       const lastResult = state.events.findLast(({ kind }) => kind.endsWith("result"))?.time ?? 0;
-      const died = Math.max(statSync(path).mtimeMs + (wasCalling ? 2 * HEARTBEAT_MS : 0), lastResult + 1);
+      const died = Math.max(statSync(path).mtimeMs + (this.isCalling() ? 2 * HEARTBEAT_MS : 0), lastResult + 1);
       try {
         if (!start) throw new Error("its snapshot is gone from the cache");
-        if (!recorded) await this.capture({ ...start, start, named: new Set(), ranOthers: true }, died);
+        if (!recorded) await this.capture({ ...start, start, named: new Set(), ranOthers: !start.idle }, died);
       } catch (error) {
         if (codeOf(error) === "storage") throw error;
         notice(`The file changes of the interrupted turn were not recorded: ${messageOf(error)}.`);
@@ -185,10 +212,10 @@ export class Tracker {
     ).unref();
   }
 
-  private async restart(span: Span, start: Snapshot): Promise<void> {
-    span.start = start;
+  private async restart(span: Span, start: Snapshot, idle = false): Promise<void> {
+    Object.assign(span, { start, idle }, idle && { named: new Set(), ranOthers: false });
     const since = this.host.session().state.events.length;
-    await this.cache.save(this.manifest, start, { turn: span.turn, only: span.only, since });
+    await this.cache.save(this.manifest, start, { turn: span.turn, only: span.only, since, idle });
   }
 
   private async finish(): Promise<void> {
@@ -211,7 +238,7 @@ export class Tracker {
   }
 
   /** Records what changed since the span's start, and returns the snapshot that shows it. */
-  private async capture({ turn, start, only, named, ranOthers }: Span, died?: number): Promise<Snapshot> {
+  private async capture({ turn, start, only, idle, named, ranOthers }: Span, died?: number): Promise<Snapshot> {
     const { tree, cache } = this;
     const session = this.host.session();
     const now = await this.look(start, only);
@@ -223,12 +250,14 @@ export class Tracker {
     const isOurs = (path: string) => ranOthers || theirs.has(folded(path));
     const holdsOurs = (folder: string) =>
       ranOthers || [...theirs].some((path) => path.startsWith(`${folded(folder)}/`));
-    const late = new Set<string>();
-    for (const { path } of died ? found.files : []) {
+    const unsure = idle && this.lingers;
+    const changed = found.files.filter(({ path }) => unsure || isOurs(path));
+    const late = new Set(unsure ? changed.map(({ path }) => path) : await this.movedIn(changed, start));
+    for (const { path } of died ? changed : []) {
       if (((await tree.status(path))?.changed ?? 0) > (died as number)) late.add(path);
     }
     function* files(): Iterable<Change> {
-      for (const change of found.files.filter(({ path }) => isOurs(path))) {
+      for (const change of changed) {
         const [before, after] = [change.before, change.after].map((copy) => copy && cache.read(copy));
         if (!sameContent(before, after))
           yield { path: change.path, before, after, late: late.has(change.path) || undefined };
@@ -244,6 +273,18 @@ export class Tracker {
     await recordChanges(session.main, tree, { turn }, { files: files(), made, removed, uncovered });
     if (session.state.events.length > size) await session.commit();
     return now;
+  }
+
+  /** New files that are older than the snapshot, and not in it. Undo cannot put them back where they came from. */
+  private async movedIn(files: Change<Copy>[], start: Snapshot): Promise<string[]> {
+    const digest = (copy: Copy) => contentVersion(this.cache.read(copy).bytes);
+    const old = [];
+    for (const { path, before, after } of this.tree.local ? files : []) {
+      const written = before || !after ? undefined : (await this.tree.status(path))?.written;
+      if (after && written && written < start.taken - TICK_MS) old.push({ path, after });
+    }
+    const known = new Set(old.length ? files.map(({ before }) => before && digest(before)) : []);
+    return old.filter(({ after }) => !known.has(digest(after))).map(({ path }) => path);
   }
 }
 
