@@ -16,7 +16,7 @@ declare module "../core/events.ts" {
 /** What the parent paid, was granted or proved is the parent's alone. */
 const NOT_CARRIED = /^(mounted|key|recovery|erase|name|span|request|failure|question|answer|(notary|witness)\..*)$/;
 /** These bind every branch of a session, so a fork has them wherever they were set. */
-const SESSION_WIDE = ["budget", "check.goal"];
+const SESSION_WIDE = ["budget", "check.goal", "plan.mode"];
 const REMOVED = "[This was removed from the record.]";
 const LOST = "The record of later steps was damaged. They may have changed files, so check before you repeat any.";
 const GAP: Draft = { kind: "fork.gap", body: {} };

@@ -105,3 +105,31 @@ test("a plan that nobody approved does not pass for a checked success", async ()
   await box.model(["Plan"]);
   expect((await (await box.start({ plan: true, check: "true" })).send("go")).reason).toBe("blocked");
 });
+
+test("a pass is not reported for a turn that went on after it and was stopped", async () => {
+  const box = scratch();
+  await box.model(["done", write("later"), { status: 401 }]);
+  const more = { name: "more", setup: () => ({ hooks: { beforeEnd: () => ({ feedback: "One more thing." }) } }) };
+  const session = await box.start({ check: "test ! -e later", plugins: [more] });
+  expect((await session.send("go")).reason).toBe("failed");
+  expect(bodies(session, "check.result")).toMatchObject([{ passed: true }]);
+  expect(bodies(session, "check.summary")[0].check).toBeUndefined();
+});
+
+test("what the model does to its shell does not reach the check", async () => {
+  const box = scratch({ "other/wanted": "" });
+  await box.model([bash("ls() { :; }; export -f ls; cd other")]);
+  expect((await box.run("--check", "ls wanted", "go")).code).toBe(1);
+});
+
+test("a fork from before plan mode is still in it", async () => {
+  const box = scratch();
+  await box.model(["hello", write("a")]);
+  const session = await box.start();
+  await session.send("go");
+  const before = String(session.main.state.leaf);
+  await session.command("/plan");
+  await session.close();
+  expect((await box.run("--fork", "--from", before, "go")).stderr).toContain("--approve");
+  expect(existsSync(box.path("a"))).toBe(false);
+});

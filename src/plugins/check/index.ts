@@ -36,7 +36,7 @@ export const check = (): Plugin => ({
         const command = lane.parent ? undefined : goalOf(lane.session.state);
         return command ? (await import("./run.ts")).runCheck(command, lane) : undefined;
       },
-      end: (_, lane) => (lane.parent ? undefined : summarise(lane)),
+      end: (result, lane) => (lane.parent ? undefined : summarise(result, lane)),
     },
   }),
 });
