@@ -1,6 +1,6 @@
 import { existsSync, renameSync, symlinkSync } from "node:fs";
-import { expect, test } from "vitest";
-import { bodies } from "../support/index.ts";
+import { expect, test, vi } from "vitest";
+import { bash, bodies, call, scratch } from "../support/index.ts";
 import { driven } from "./support.ts";
 
 const FOLDER = ".agents/skills/ship";
@@ -49,4 +49,26 @@ test("a skill with code that the agent wrote waits for approval, in later sessio
   await use("bash", { command: `printf '# a\\rb' > linked.py; ln -s "$PWD/linked.py" ${FOLDER}/` });
   expect((await use("skill", { name: "ship" })).status).toBe("denied");
   expect((await box.sworn(["versions", "diff", "2"])).stdout).toContain("# a\\u{d}b");
+});
+
+test("code that the agent wrote just before a kill waits for approval too", async () => {
+  const box = scratch({ [SKILL]: "Run go.sh", [`${FOLDER}/go.sh`]: "echo mine" });
+  const load = call("skill", { name: "ship" });
+  const model = await box.model([bash("echo more >> .*/sk*/ship/go.sh"), { hang: true }, load, "done", load]);
+  const run = box.run("go");
+  await vi.waitFor(() => expect(model.requests).toHaveLength(2), 20_000);
+  run.child.kill("SIGKILL");
+  await run;
+  await box.run("ship it");
+  expect(model.requests[3].result).toContain("approve 1");
+  await box.sworn(["versions", "approve", "1"]);
+  await box.run("ship it");
+  expect(model.requests[5].result).toContain("Run go.sh");
+});
+
+test("code that a command changed without naming it waits for approval within the same turn", async () => {
+  const box = scratch({ [SKILL]: "Run go.sh", [`${FOLDER}/go.sh`]: "echo mine" });
+  const model = await box.model([bash("echo more >> .*/sk*/ship/go.sh"), call("skill", { name: "ship" })]);
+  await box.run("go");
+  expect(model.requests[2].result).toContain("approve 1");
 });

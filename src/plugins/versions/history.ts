@@ -25,6 +25,18 @@ export interface Change {
 
 export type Version = Change & { id: number; time: number };
 
+export type Tracked = Pick<Change, "kind" | "own" | "via"> & { stamp?: string; content?: Content };
+
+const WATCH = ".watch";
+
+function isRunning(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch {
+    return false;
+  }
+}
+
 export class History {
   private readonly folder: string;
 
@@ -32,10 +44,37 @@ export class History {
     this.folder = join(paths.data, "versions", projectKey(project));
   }
 
-  private numbered(ending: string): number[] {
+  private named(ending: string): string[] {
     const names = existsSync(this.folder) ? readdirSync(this.folder) : [];
-    const found = names.filter((name) => /^\d+\./.test(name) && name.endsWith(ending));
-    return found.map((name) => Number.parseInt(name, 10)).sort((a, b) => a - b);
+    return names.filter((name) => name.endsWith(ending)).map((name) => name.slice(0, -ending.length));
+  }
+
+  private numbered(ending: string): number[] {
+    return this.named(ending)
+      .map(Number)
+      .filter(Number.isInteger)
+      .sort((a, b) => a - b);
+  }
+
+  /** Keeps the files as a session's turn found them, until it ends. */
+  watch(session: string, files: Map<string, Tracked>): void {
+    replaceFile(join(this.folder, session + WATCH), JSON.stringify({ pid: process.pid, files: [...files] }));
+  }
+
+  unwatch(session: string): void {
+    rmSync(join(this.folder, session + WATCH), { force: true });
+  }
+
+  watches(): { session: string; files: Map<string, Tracked>; isOver: boolean }[] {
+    return this.named(WATCH).flatMap((session) => {
+      try {
+        const { pid, files } = JSON.parse(readFileSync(join(this.folder, session + WATCH), "utf8"));
+        return { session, files: new Map<string, Tracked>(files), isOver: !isRunning(pid) };
+      } catch (error) {
+        if (codeOf(error) === "ENOENT") return []; // That turn has just ended.
+        throw error;
+      }
+    });
   }
 
   ids(): number[] {

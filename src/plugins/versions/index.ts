@@ -18,7 +18,13 @@ export const versions = (): Plugin => ({
 
     return {
       provides: {
-        versions: { requireApproval: async (folder, lane) => (await tracker()).requireApproval(folder, lane) },
+        versions: {
+          async requireApproval(folder, lane) {
+            const ready = await tracker();
+            await (watching ? ready.look(lane) : ready.recover(lane));
+            await ready.requireApproval(folder, lane);
+          },
+        },
       },
       events: { "versions.change": { skippable: true } },
       commands: [
@@ -30,9 +36,9 @@ export const versions = (): Plugin => ({
         },
       ],
       hooks: {
-        async beforeTool({ tool }) {
+        async beforeTool({ tool }, lane) {
           if (tool.readOnly) return;
-          watching ??= tracker().then((ready) => ready.look());
+          watching ??= tracker().then((ready) => ready.begin(lane));
           await watching;
         },
         // Looking after every call would make each step pay. The rest is found when the turn ends.
@@ -45,7 +51,7 @@ export const versions = (): Plugin => ({
         async end(_, lane) {
           if (!watching || lane.parent) return;
           watching = undefined;
-          await (await tracker()).look(lane);
+          await (await tracker()).end(lane);
         },
       },
     };

@@ -3,14 +3,21 @@ import { join } from "node:path";
 import { documentFolders, memoryFolder, ownFiles, projectFolders } from "../../plugin/documents.ts";
 import { type Host, type Lane, SwornError } from "../../plugin/index.ts";
 import { contentOf, type Disk, ownDisk } from "./disk.ts";
-import { type Change, type Content, History, type Version } from "./history.ts";
+import { type Change, History, type Tracked, type Version } from "./history.ts";
 
 const MAX_FILES = 5000;
 /** A file's time is too coarse to show a change this soon after the last. */
 const RACY_MS = 2000;
 const NOT_CODE = /\.(md|markdown|txt|rst|csv|png|jpe?g|gif|webp|pdf)$/i;
 
-type Tracked = Pick<Change, "kind" | "own" | "via"> & { stamp?: string; content?: Content };
+const isCode = (path: string, { kind }: Pick<Change, "kind">) => kind === "skills" && !NOT_CODE.test(path);
+const codeIn = (files: Map<string, Tracked>) => new Map([...files].filter(([path, file]) => isCode(path, file)));
+
+const differences = (earlier: Map<string, Tracked>, now: Map<string, Tracked>) =>
+  [...new Map([...earlier, ...now])].flatMap(([path, { kind, own, via }]) => {
+    const [before, after] = [earlier.get(path)?.content, now.get(path)?.content];
+    return before?.version === after?.version ? [] : { path, via, kind, own, before, after };
+  });
 
 export class Tracker {
   private readonly history: History;
@@ -27,25 +34,52 @@ export class Tracker {
     return done;
   }
 
-  /** Takes the files as they are now. With a lane, what differs from the last look is recorded as its work. */
-  look(lane?: Lane, call?: string): Promise<void> {
+  /** Takes the files as they are now. The code among them is noted on disk, so that a kill cannot spare it approval. */
+  async begin(lane: Lane): Promise<void> {
+    await this.recover(lane);
+    await this.inTurn(async () => {
+      this.known = await this.scan();
+      this.history.watch(lane.session.id, codeIn(this.known));
+    });
+  }
+
+  /** Records what differs from the last look as the lane's work. */
+  look(lane: Lane, call?: string): Promise<void> {
     return this.inTurn(async () => {
-      const [earlier, now] = [this.known, await this.scan()];
-      this.known = now;
-      if (!lane) return;
-      for (const [path, { kind, own, via }] of new Map([...earlier, ...now])) {
-        const [before, after] = [earlier.get(path)?.content, now.get(path)?.content];
-        if (before?.version === after?.version) continue;
-        const waits = kind === "skills" && after !== undefined && !NOT_CODE.test(path);
-        const id = this.history.add(
-          { path, via, kind, own, before, after, origin: { session: lane.session.id, call } },
-          waits,
-        );
-        record(lane, { id, path, before, after }, call, waits);
-        const held = waits ? " It is code, so the skill waits for your approval." : "";
-        lane.session.notice(`Version ${id} of the agent's resources: ${path}.${held} See: sworn versions diff ${id}`);
+      const earlier = this.known;
+      this.known = await this.scan();
+      for (const change of differences(earlier, this.known)) this.add(change, { session: lane.session.id, call }, lane);
+    });
+  }
+
+  async end(lane: Lane): Promise<void> {
+    await this.look(lane);
+    this.history.unwatch(lane.session.id);
+  }
+
+  /** Records the code that was changed under a turn which has not ended: one that was killed, or is another session's. */
+  recover(lane: Lane): Promise<void> {
+    return this.inTurn(async () => {
+      for (const { session, files, isOver } of this.history.watches()) {
+        const changes = differences(files, codeIn(await this.scan()));
+        const kept = changes.length ? this.history.ids().map((id) => this.history.get(id)) : [];
+        for (const change of changes) {
+          const last = kept.findLast(({ path }) => path === change.path);
+          if (!last || last.after?.version !== change.after?.version) this.add(change, { session }, lane);
+        }
+        if (isOver) this.history.unwatch(session);
       }
     });
+  }
+
+  private add(change: Omit<Change, "origin">, origin: { session: string; call?: string }, lane: Lane): void {
+    const waits = change.after !== undefined && isCode(change.path, change);
+    const id = this.history.add({ ...change, origin }, waits);
+    record(lane, { ...change, id }, origin.call, waits);
+    const held = waits ? " It is code, so the skill waits for your approval." : "";
+    lane.session.notice(
+      `Version ${id} of the agent's resources: ${change.path}.${held} See: sworn versions diff ${id}`,
+    );
   }
 
   private async scan(): Promise<Map<string, Tracked>> {
