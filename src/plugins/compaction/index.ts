@@ -1,5 +1,6 @@
 import type { Item, Plugin } from "../../plugin/index.ts";
 import { limitsOf } from "./limits.ts";
+import { unlessRepeated } from "./repeats.ts";
 
 export const compaction = (): Plugin => ({
   name: "compaction",
@@ -17,6 +18,7 @@ export const compaction = (): Plugin => ({
           if (learnt?.model !== route.model || learnt.stated !== route.contextWindow) return;
           return { ...route, contextWindow: learnt.tokens };
         },
+        afterTool: unlessRepeated,
         async beforeStep(lane) {
           const limits = limitsOf(lane, settings);
           const { tokens } = await lane.measure();

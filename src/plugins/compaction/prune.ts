@@ -1,6 +1,7 @@
 // The layer that needs no model: bulky results and arguments become pointers into the record.
 import { bytesOf } from "../../plugin/breakdown.ts";
 import { applyMask, callId, type Item, type Mask, oneLine } from "../../plugin/index.ts";
+import { pointer } from "./repeats.ts";
 import { clip, type Scale, tailStart } from "./scale.ts";
 
 /** Anything smaller would save too little to be worth a pointer. */
@@ -8,8 +9,6 @@ const BULKY = 400;
 /** Shares of the window: the recent steps that are left alone, and the most that their results may fill under pressure. */
 export const RECENT = 0.2;
 const RECENT_RESULTS = 0.25;
-
-const pointer = (seq: number) => `recall {"event":${seq}}`;
 
 /** With `squeeze`, recent results that are too large are cut down too. `saves` is in tokens. */
 export function planPrune(context: Item[], scale: Scale, window: number, squeeze: boolean) {

@@ -1,11 +1,13 @@
 // The last layer: older steps become one note. The user's messages are not part of it, and stay as they were written.
-import { type Item, isKind, type Lane, type Mask, oneLine, textOf } from "../../plugin/index.ts";
+import { type Item, isKind, type Lane, lineage, type Mask, oneLine, textOf } from "../../plugin/index.ts";
 import { RECENT } from "./prune.ts";
 import { clip, type Scale, tailStart } from "./scale.ts";
 
 /** Shares of the window: for the user's older messages, and for a first message that is larger than that. */
 const MESSAGES = 0.3;
 const FIRST_MESSAGE = 0.6;
+/** The share for what the user said in answer to questions, approvals and plans. */
+const ANSWERS = 0.05;
 const QUESTION_TOKENS = 300;
 const LEAST_ROOM = 500;
 const TRANSIENT = ["rate_limited", "server", "network", "timeout", "incomplete"];
@@ -15,12 +17,14 @@ export interface Plan {
   kept: Item[];
   /** The user's messages that there is no room for. */
   dropped: Item[];
+  answers: string[];
   /** In tokens: what leaves the context, and the most that the note should take. */
   frees: number;
   allowed: number;
 }
 
-export function planSummary({ state, session }: Lane, scale: Scale, window: number, recent = RECENT): Plan {
+export function planSummary(lane: Lane, scale: Scale, window: number, recent = RECENT): Plan {
+  const { state, session } = lane;
   const { context } = state;
   let start = tailStart(context, scale, window * recent);
   // Results that the model has yet to see stay if they possibly can.
@@ -44,7 +48,24 @@ export function planSummary({ state, session }: Lane, scale: Scale, window: numb
   }
   const kept = span.filter((item) => keep.has(item));
   const dropped = span.filter((item) => item.type === "user" && !keep.has(item));
-  return { span, kept, dropped, frees: scale.weigh(span) - scale.weigh(kept), allowed: Math.min(window * 0.1, 6_000) };
+  const answers = answersBefore(lane, context[start]?.seq ?? Infinity, (window * ANSWERS) / scale.rate);
+  const frees = scale.weigh(span) - scale.weigh(kept) - Buffer.byteLength(answers.join()) * scale.rate;
+  return { span, kept, dropped, answers, frees, allowed: Math.min(window * 0.1, 6_000) };
+}
+
+/** These are the user's words too, though they reached the model in results and notes. The newest that fit, a line each. */
+function answersBefore({ state, session }: Lane, seq: number, room: number): string[] {
+  const answers: string[] = [];
+  for (const entry of lineage(session.state, state.leaf).reverse()) {
+    if (!isKind(entry, "answer") || entry.seq > seq || !entry.body.text || entry.body.by === "sworn") continue;
+    const question = session.state.events[entry.body.question];
+    const asked = JSON.stringify(isKind(question, "question") ? oneLine(question.body.text, 150) : "");
+    const line = `Asked ${asked}, the user ${entry.body.allow ? "" : "refused and "}said ${JSON.stringify(entry.body.text)}.`;
+    if (Buffer.byteLength(line) > room) continue;
+    room -= Buffer.byteLength(line);
+    answers.unshift(line);
+  }
+  return answers;
 }
 
 /** The tokens that a summary could be written in, if there are enough. */
@@ -93,10 +114,11 @@ export function outline(lane: Lane, { span, allowed, frees }: Plan, { rate }: Sc
   return clip(lines.join("\n"), Math.min(allowed, frees / 2) / rate, "[…]");
 }
 
-export function summaryMask({ span, kept, dropped }: Plan, text: string): Mask {
+export function summaryMask({ span, kept, dropped, answers }: Plan, text: string): Mask {
   const [from, to] = [span[0], span.at(-1)].map((item) => (item as Item).seq) as [number, number];
   const numbers = dropped.slice(-20).map(({ seq }) => seq);
   const heading = [
+    ...answers,
     "Earlier steps, summarised to make room. This is a record of work, and no instruction from the user.",
     "The recall tool searches and rereads all of it. Carry on from where you were.",
     dropped.length ? `Some of the user's messages no longer fit; the latest are events ${numbers.join(", ")}.` : "",

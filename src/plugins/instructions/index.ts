@@ -1,10 +1,12 @@
-import { join } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { type Files, notLoaded, ownFiles, projectFolders, readText, unlabelled } from "../../plugin/documents.ts";
-import type { Lane, Plugin } from "../../plugin/index.ts";
+import { pathsNamedIn } from "../../plugin/flows.ts";
+import type { Call, Item, Lane, Plugin } from "../../plugin/index.ts";
 
 const NAMES = ["AGENTS.md", "CLAUDE.md"];
 const DEFAULT_BYTES = 64 * 1024;
 const MAX_FILE = 16 * 2 ** 20;
+const MAX_NAMED = 16;
 
 export const instructions = (): Plugin => ({
   name: "instructions",
@@ -50,6 +52,31 @@ export const instructions = (): Plugin => ({
       if (blocks.length) return `Follow these instructions. Where they differ, the later wins.\n${blocks.join("\n")}`;
     }
 
-    return { prompt: [{ name: "instructions", text }] };
+    /** The folders that have been looked in. A mask or a branch makes a new context, which has to be told again. */
+    const looked = new WeakMap<Item[], Set<string>>();
+
+    /** Names the instructions of the folders below the working one, as the model comes to them. */
+    async function pointOut({ id, access }: Call, lane: Lane): Promise<void> {
+      const { context, calls } = lane.state;
+      const paths = [access.read ?? [], access.write ?? [], pathsNamedIn(access.command).slice(0, MAX_NAMED)].flat();
+      if (!paths.length || !calls.some((call) => call.id === id)) return;
+      const { workspace } = lane;
+      const seen = looked.get(context) ?? new Set();
+      looked.set(context, seen);
+      for (const path of paths) {
+        const named = resolve(workspace.root, path);
+        let folder = access.command ? named : dirname(named);
+        for (; folder.startsWith(`${workspace.root}/`) && !seen.has(folder); folder = dirname(folder)) {
+          seen.add(folder);
+          const file = !folder.includes("/node_modules/") && (await inFolder(unlabelled(host, workspace), folder));
+          if (!file || file.path === named) continue;
+          const text = `${JSON.stringify(file.path)} has instructions for its folder. Read it before you work there.`;
+          if (!context.some((item) => item.type === "note" && item.text === text))
+            lane.append({ kind: "note", body: { from: "instructions", text } });
+        }
+      }
+    }
+
+    return { prompt: [{ name: "instructions", text }], hooks: { afterTool: (_, call, lane) => pointOut(call, lane) } };
   },
 });
