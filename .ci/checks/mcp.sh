@@ -5,6 +5,7 @@ set -euo pipefail
 packages=(
   node@24.11.1
   @modelcontextprotocol/conformance@0.1.16
+  @modelcontextprotocol/server@2.6.0
   @modelcontextprotocol/server-everything@2026.8.31
   @modelcontextprotocol/server-filesystem@2026.8.31
 )

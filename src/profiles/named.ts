@@ -15,12 +15,13 @@ const BUILT_IN: Record<string, Profile> = {
 function layersOf(name: string, own: Record<string, Profile>, above: string[] = []): Layer[] {
   const fail = (text: string) => new SwornError("settings", text);
   if (above.includes(name)) throw fail(`Profiles extend each other in a circle: ${[...above, name].join(", ")}.`);
-  const found = [BUILT_IN, own].flatMap((profiles) => (Object.hasOwn(profiles, name) && profiles[name]) || []);
-  if (!found.length)
-    throw fail(`There is no profile ${name}. There are: ${Object.keys({ ...BUILT_IN, ...own }).join(", ")}.`);
-  const base = found.at(-1)?.extends;
-  const patches = found.map(({ extends: _, ...settings }) => ({ origin: `profile ${name}`, settings }));
-  return [...(base ? layersOf(base, own, [...above, name]) : []), ...patches];
+  const all = new Map(Object.entries({ ...own, ...BUILT_IN }));
+  const found = all.get(name);
+  if (!found) throw fail(`There is no profile ${name}. There are: ${[...all.keys()].sort().join(", ")}.`);
+  if (Object.hasOwn(own, name) && found !== own[name])
+    throw fail(`The profile ${name} is built in. Give yours another name, and "extends": "${name}".`);
+  const { extends: base, ...settings } = found;
+  return [...(base ? layersOf(base, own, [...above, name]) : []), { origin: `profile ${name}`, settings }];
 }
 
 /** Puts the chosen profile right under the layer that chose it, so that no file undoes `--profile readonly`. */

@@ -23,7 +23,7 @@ const INDEXES = ["index.ts", "index.mts", "index.mjs", "index.js"];
 
 /** The plugins of a folder, by name: each module in it, and each folder with an index. */
 export function pluginFiles(folder: string): string[] {
-  const names = existsSync(folder) ? readdirSync(folder).sort() : [];
+  const names = existsSync(`${folder}/`) ? readdirSync(folder).sort() : [];
   return names.flatMap((name) =>
     MODULE.test(name) ? join(folder, name) : (INDEXES.map((index) => join(folder, name, index)).find(existsSync) ?? []),
   );

@@ -5,7 +5,7 @@ const fields = z.record(z.string(), z.json());
 const hook = z.strictObject({
   on: z.enum(["open", "input", "beforeTool", "afterTool", "beforeEnd", "end", "close"]),
   command: z.string().regex(/\S/, "Give a command"),
-  tools: z.array(z.string()).describe("Only for these tools. A last * stands for any text").optional(),
+  tools: z.array(z.string()).describe("Only for these tools. * stands for any text").optional(),
   timeout: z.number().positive().max(3600).describe("Seconds").optional(),
   sandbox: z.boolean().describe("If false, it runs outside the sandbox").optional(),
   cwd: z.string().optional(),

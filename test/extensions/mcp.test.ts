@@ -83,13 +83,14 @@ test("a silent server holds up nothing, and dies with its child when the session
 
 test("each bad server is named, and the good one works", async () => {
   const mcpServers = {
-    s: server([], { callTimeout: 2 }),
+    s: server(),
+    slow: server([], { callTimeout: 0.2 }),
     silent: server(["silent"], { startTimeout: 0.2 }),
     missing: { command: "no-such-program" },
     wrong: { command: "x", args: "a b" },
     unset: server([], { env: { A: "${" + "NOT_SET}" } }),
   };
-  const names = ["silent", "missing", "wrong", "unset", "s__hang", "s__crash", "s__echo"];
+  const names = ["silent", "missing", "wrong", "unset", "slow__hang", "s__crash", "s__echo"];
   const { texts } = await resultsOf(
     names.map((name) => call(`mcp__${name}`)),
     { mcpServers },
@@ -99,7 +100,7 @@ test("each bad server is named, and the good one works", async () => {
     /server missing .*no-such-program.*not found/,
     /server wrong .*args: expected a list/,
     /server unset .*NOT_SET/,
-    /server s .*silent for 2 seconds/,
+    /server slow .*silent for 0.2 seconds/,
     /server s .*status 3: out of cheese/,
     /^echo got/,
   ];
@@ -149,6 +150,24 @@ test.each([{ profile: "readonly" }, { plan: true }, { permissions: { deny: ["mcp
     expect(results[0].status).toBe("denied");
   },
 );
+
+test.each(["mcp__my.s", "mcp__my.s__read.*", "mcp__my.s__read.file"])(
+  "the deny rule %s holds for a cleaned name",
+  async (rule) => {
+    const calls = ["read.file", "echo"].map((name) => call(memberName(groupName("my.s"), name)));
+    const { results } = await resultsOf(calls, { mcpServers: { "my.s": server() }, permissions: { deny: [rule] } });
+    expect(results.map(({ status }) => status)).toEqual(["denied", rule.includes("read") ? "ok" : "denied"]);
+  },
+);
+
+test("a cancel ends a call that hangs", async () => {
+  const box = scratch();
+  await box.model([call("mcp__s__hang")]);
+  const session = await box.start({ mcpServers: { s: server() } });
+  session.watch((update) => update.type === "started" && setImmediate(session.cancel));
+  expect((await session.send("go")).reason).toBe("cancelled");
+  expect(bodies(session, "result")[0].status).toBe("cancelled");
+});
 
 test("a server's questions go to the user, and are declined with nobody there", async () => {
   expect((await resultsOf([call("mcp__s__ask")])).texts).toEqual(['{"action":"decline"}']);

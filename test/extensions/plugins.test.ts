@@ -26,6 +26,23 @@ test("the examples work through the command, with nothing installed", async () =
   expect(once.requests).toHaveLength(1);
 });
 
+test("the reference's policy and counter work as they are written", async () => {
+  const page = readFileSync(new URL("../../docs/plugins.md", import.meta.url), "utf8");
+  const blocks = page.split("```ts\n").map((block) => block.split("```")[0]);
+  expect(blocks[1]).toBe(example("dice.ts"));
+  const block = (word: string) => blocks.slice(1).find((text) => text.includes(word)) as string;
+  const box = scratch({
+    [`${OWN}/plugins/lock.ts`]: block(".lock"),
+    [`${OWN}/plugins/counter.ts`]: block("counter.set"),
+  });
+  await box.model([call("write", { path: "a.lock", content: "" })]);
+  const first = await box.start();
+  await first.send("go");
+  expect([bodies(first, "result")[0].status, await first.command("/count")]).toEqual(["denied", "1"]);
+  await first.close();
+  expect(await (await box.open()).command("/count")).toBe("2");
+});
+
 test("a reload sees edited imports, closes the old plugin, is recorded, and survives a broken file", async () => {
   const box = scratch({ [`${OWN}/plugins/_word.mjs`]: 'export const word = "one";' });
   const source = `import { writeFileSync } from "node:fs"; import { word } from "./_word.mjs";

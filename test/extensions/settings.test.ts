@@ -113,11 +113,12 @@ test("readonly holds against the user's file, for tools and commands", async () 
 });
 
 test("profiles extend each other", async () => {
-  const profiles = { night: { extends: "ci", budget: 2 }, a: { extends: "b" }, b: { extends: "a" } };
+  const profiles = { night: { extends: "ci", budget: 2 }, readonly: {}, a: { extends: "b" }, b: { extends: "a" } };
   const box = configured({ profiles });
   const { settings, session } = await opened(box, { profile: "night" });
   expect(settings).toMatchObject({ budget: 2, maxSteps: 200 });
   expect(session.tools.map(({ name }) => name)).not.toContain("ask");
+  await expect(box.start({ profile: "readonly" })).rejects.toThrow("built in");
   await expect(box.start({ profile: "a" })).rejects.toThrow("circle: a, b, a");
   await expect(box.start({ profile: "toString" })).rejects.toThrow(/no profile toString.*minimal.*night/);
 });

@@ -1,4 +1,5 @@
 // Shell commands from the settings, as hooks. A command that fails in any way objects.
+import { fitsPattern } from "../../core/wildcard.ts";
 import { type Call, type Host, type Lane, type Parts, type Settings, SwornError } from "../../plugin/index.ts";
 
 export type Hook = NonNullable<Settings["hooks"]>[number];
@@ -6,8 +7,7 @@ export type Hook = NonNullable<Settings["hooks"]>[number];
 /** How often in one turn a hook may send the model back to work. */
 const ROUNDS = 3;
 
-const covers = ({ tools }: Hook, name: string) =>
-  tools?.some((tool) => (tool.endsWith("*") ? name.startsWith(tool.slice(0, -1)) : name === tool)) ?? true;
+const covers = ({ tools }: Hook, name: string) => tools?.some((tool) => fitsPattern(tool, name)) ?? true;
 
 export function hookParts(host: Host): Parts {
   const all = host.settings.hooks ?? [];

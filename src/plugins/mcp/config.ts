@@ -50,7 +50,13 @@ function expand(value: unknown, env: Host["env"]): unknown {
 export function configOf(name: string, { settings, env, cwd }: Host): ServerConfig {
   const given = expand(settings.mcpServers?.[name], { ...env, SWORN_PROJECT: cwd, workspaceFolder: cwd });
   const { type, ...rest } = { ...(given as { type?: unknown }) };
-  const { data, error } = schema.safeParse({ ...rest, type: typeof type === "string" ? type.toLowerCase() : type });
+  const { data, error } = schema.safeParse({
+    ...rest,
+    type:
+      String(type ?? "")
+        .trim()
+        .toLowerCase() || undefined,
+  });
   if (error) throw new Error(error.issues.map(({ path, message }) => `${path.join(".")}: ${message}`).join("; "));
   if (!data.command === !data.url) throw new Error('its entry needs either a "command" or a "url"');
   if (data.url && !(URL.canParse(data.url) && /^https?:/i.test(data.url)))

@@ -1,6 +1,6 @@
 // What MCP servers cost before one is used: a line each. The client library loads with the first connection.
 import { type Command, type Host, type LazyTool, messageOf, type Parts, type Policy } from "../../plugin/index.ts";
-import { groupName } from "./names.ts";
+import { groupName, ruleCovers } from "./names.ts";
 import type { Server } from "./server.ts";
 
 /** Servers start this long after the first request, which by then has left. */
@@ -53,11 +53,15 @@ export function mcpParts(host: Host): Parts {
   const policy: Policy = (action) => {
     if (action.type !== "call" || !action.access.sink?.startsWith("mcp:") || action.tool.readOnly) return;
     const { name } = action.tool;
-    const group = groupName(action.access.sink.slice("mcp:".length));
-    if (permissions?.deny?.includes(group))
-      return { decision: "deny", reason: `The user's settings deny this, by the rule ${group}.` };
-    if (permissions?.allow?.includes(name)) return;
-    if (permissions?.ask?.includes(group) || sandbox === "read-only") {
+    const from = action.access.sink.slice("mcp:".length);
+    const ruleIn = (rules: string[] = []) =>
+      rules.filter((rule) => ruleCovers(rule, from, name)).sort((a, b) => b.length - a.length)[0];
+    const denied = ruleIn(permissions?.deny);
+    if (denied) return { decision: "deny", reason: `The user's settings deny this, by the rule ${denied}.` };
+    // As for any tool, the longer of an allow and an ask wins.
+    const [asked, allowed] = [ruleIn(permissions?.ask), ruleIn(permissions?.allow)];
+    if (allowed && allowed.length > (asked?.length ?? 0) && (sandbox !== "read-only" || allowed === name)) return;
+    if (asked || sandbox === "read-only") {
       const reason = `It needs approval to use ${name}, which may change things.`;
       return {
         decision: "ask",

@@ -76,3 +76,18 @@ test("the filesystem server, from a project's .mcp.json, through the command", a
   expect((await box.run("go")).code).toBe(0);
   expect([model.requests[1].result, box.read("b.txt")]).toEqual(["first", "second"]);
 });
+
+test("a server that speaks only the 2026-07-28 protocol", async () => {
+  const library = (path: string) => JSON.stringify(installed(`@modelcontextprotocol/server/dist/${path}.mjs`));
+  const box = scratch({
+    "modern.mjs": `import { McpServer } from ${library("index")}; import { serveStdio } from ${library("stdio")};
+      serveStdio(() => {
+        const server = new McpServer({ name: "modern", version: "1" });
+        server.registerTool("hello", {}, () => ({ content: [{ type: "text", text: "Hello" }] }));
+        return server;
+      }, { legacy: "reject" });`,
+  });
+  const model = await box.model([call("mcp__m__hello")]);
+  await box.agent({ mcpServers: { m: { command: NODE, args: ["modern.mjs"] } } }).run("go");
+  expect(model.requests[1].result).toBe("Hello");
+});
