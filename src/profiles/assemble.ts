@@ -1,4 +1,5 @@
 import { type Host, type Plugin, type Settings, SwornError } from "../plugin/index.ts";
+import { postgresStore } from "../plugins/postgres/index.ts";
 import { defaultPlugins } from "./default.ts";
 import { isUsed, projectPlaces, userPlace } from "./places.ts";
 
@@ -21,7 +22,13 @@ export async function assemble(choices: Choices): Promise<Assembly> {
   const { settings, plugins } = isPlain
     ? { settings: overrides, plugins: [] }
     : await (await import("./configured.ts")).configured(choices);
-  const all = [...defaultPlugins(settings), ...plugins, ...choices.plugins];
+  const database = settings.postgres ?? choices.env.SWORN_POSTGRES_URL;
+  const all = [
+    ...defaultPlugins(settings),
+    ...(database ? [postgresStore(database)] : []),
+    ...plugins,
+    ...choices.plugins,
+  ];
   const byName = new Map(all.map((plugin) => [plugin.name, plugin]));
   for (const name of settings.without ?? []) {
     if (byName.delete(name)) continue;

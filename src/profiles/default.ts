@@ -28,10 +28,12 @@ export const defaultPlugins: Group = (settings) =>
     filesGroup,
     contextGroup,
     disclosureGroup,
-    completionGroup,
+    () => completionGroup(settings).filter(({ name }) => name === "changes"),
     // Closing runs in reverse, and jobs must end before labels are settled.
     provenanceGroup,
     delegationGroup,
+    // A plan is approved, and a check is run, only once background subagents have ended.
+    () => completionGroup(settings).filter(({ name }) => name !== "changes"),
     reachGroup,
     protocolsGroup,
     extensionsGroup,

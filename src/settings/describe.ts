@@ -12,11 +12,14 @@ const PRIVATE = /^(env|headers|clientSecret|privateKey)$/;
 const REFERENCE = /^(\w+ )?\$(\w+|\{\w+\})$/;
 const SECRET_FLAG = /^-\S*(key|token|secret|password|header|auth)[\w-]*$/i;
 const ASSIGNED = /((?:key|token|secret|password|auth)[\w-]{0,20}=|\bBearer )(?!\$)[^\s&"']+/gi;
+const LOGIN = /(:\/\/[^\s/:@]*:)[^\s/]+@/g;
 
 /** Hides what sits where secrets are usually put. A reference to a variable stays. */
 export function withoutSecrets(value: unknown, isPrivate = false): unknown {
   if (typeof value === "string")
-    return isPrivate && !REFERENCE.test(value) ? HIDDEN : value.replace(ASSIGNED, `$1${HIDDEN}`);
+    return isPrivate && !REFERENCE.test(value)
+      ? HIDDEN
+      : value.replace(ASSIGNED, `$1${HIDDEN}`).replace(LOGIN, `$1${HIDDEN}@`);
   if (Array.isArray(value))
     return value.map((item, at) => withoutSecrets(item, isPrivate || SECRET_FLAG.test(String(value[at - 1]))));
   if (!isObject(value)) return value;

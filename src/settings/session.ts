@@ -9,5 +9,6 @@ export const session = {
   appendSystemPrompt: z.string().describe("Added to the system prompt"),
   maxSteps: z.int().positive().describe("The most replies in one turn"),
   trustedKeys: z.array(z.string()).describe("Keys of other machines whose sessions may be continued here"),
+  postgres: z.string().describe("Keep sessions in this PostgreSQL database: a URL, or SWORN_POSTGRES_URL"),
   without: z.array(z.string()).describe("Plugins of the profile to leave out"),
 };

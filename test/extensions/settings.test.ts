@@ -129,7 +129,7 @@ test("--dump-config shows origins, hides secrets and runs nothing", async () => 
     b: { url: "https://example.com/?key=hush4", headers: { Authorization: "hush5" } },
   };
   const box = configured(
-    { model: "mine", maxSteps: 3, mcpServers },
+    { model: "mine", postgres: "postgres://me:hush6@127.0.0.1/db", maxSteps: 3, mcpServers },
     { permissions: { deny: ["bash"] } },
     { "~/.config/sworn/plugins/a.mjs": "process.exit(9)" },
   );
