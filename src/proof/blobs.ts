@@ -1,5 +1,5 @@
 import { SwornError } from "../core/errors.ts";
-import type { BlobRef } from "../core/events.ts";
+import type { BlobRef, Entry } from "../core/events.ts";
 import type { BlobReader } from "../core/seams.ts";
 import { concat, type Primitives } from "./primitives.ts";
 
@@ -31,3 +31,16 @@ export function blobsIn(body: unknown): BlobRef[] {
   }
   return refs;
 }
+
+declare module "../core/events.ts" {
+  interface Bodies {
+    /** The user deleted these files of long output. Their digests and previews stay. */
+    "shell.pruned": { blobs: string[] };
+  }
+}
+
+export const isOutput = (name: unknown): name is string => typeof name === "string" && name.startsWith("output/");
+
+/** The blobs that may be missing. No request and no claim rests on long output, and nothing else can be pruned. */
+export const prunedIn = (events: readonly Entry[]): Set<string> =>
+  new Set(events.flatMap(({ kind, body }) => (kind === "shell.pruned" ? [body?.blobs].flat().filter(isOutput) : [])));

@@ -4,7 +4,7 @@ import type { BlobRef } from "../../core/events.ts";
 import type { Flows } from "../../plugin/flows.ts";
 import { primitives } from "../../plugin/primitives.ts";
 import { holdsSecret } from "../../plugin/secrets.ts";
-import { blobsIn, readBlob } from "../../proof/blobs.ts";
+import { blobsIn, prunedIn, readBlob } from "../../proof/blobs.ts";
 import { writeBundle } from "../../verify/bundle.ts";
 import { linkedSession } from "../../verify/evidence.ts";
 import { hollowOut, planRemoval } from "../../verify/hollow.ts";
@@ -70,8 +70,10 @@ export async function exportSession(machine: Machine, id: string, { withhold, se
     const bytes = hollowOut(member.bytes.subarray(0, member.heads.at(-1)?.end ?? 0), gone);
     if (member === session) record = bytes;
     else attachments.set(linkedSession(member.id), bytes);
+    const pruned = prunedIn(member.events);
     for (const ref of member.events.flatMap(({ seq, body }) => (gone.has(seq) ? [] : blobsIn(body)))) {
-      if (!blobs.has(ref.blob)) blobs.set(ref.blob, await readBlob(primitives, member.blobs, ref));
+      if (!blobs.has(ref.blob) && !pruned.has(ref.blob))
+        blobs.set(ref.blob, await readBlob(primitives, member.blobs, ref));
     }
     if (events.length) notes.push(`${place(member)}Withheld, with copies and request salts: ${eventList(events)}.`);
     if (repeat.length)
@@ -104,7 +106,7 @@ async function withAncestors({ store }: Machine, session: Sound): Promise<Sound[
 
 /** An event goes with its blob, since its body has the blob's unsalted digest. */
 async function withSecrets({ id, events, blobs }: Sound, known: readonly string[]): Promise<number[]> {
-  const scanned = new Map<string, boolean>();
+  const scanned = new Map([...prunedIn(events)].map((name): [string, boolean] => [name, false]));
   async function scan(ref: BlobRef): Promise<boolean> {
     const bytes = await readBlob(primitives, blobs, ref);
     for (let at = 0; at < bytes.length; at += WINDOW) {

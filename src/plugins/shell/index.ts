@@ -40,6 +40,6 @@ export const shell = (): Plugin => ({
         return (await code).run(args, context, host);
       },
     };
-    return { tools: [bash] };
+    return { tools: [bash], events: { "shell.pruned": { skippable: true } } };
   },
 });

@@ -2,7 +2,7 @@
 import * as z from "zod/mini";
 import { messageOf } from "../../core/errors.ts";
 import { type Entry, isKind } from "../../core/events.ts";
-import { blobsIn } from "../../proof/blobs.ts";
+import { blobsIn, prunedIn } from "../../proof/blobs.ts";
 import { checkBlob } from "../blobs.ts";
 import { type Audit, type Claim, Refutation } from "../claim.ts";
 import { checkAncestry } from "../links.ts";
@@ -43,7 +43,9 @@ export const integrity: Claim = (audit) => {
         if (key === heads[at - 1]?.key || trust.keys?.includes(key) || (await notary.binds(key))) continue;
         throw new Refutation(`It is signed by a key that is not trusted: ${key}`, heads[at - 1]?.size ?? 0);
       }
+      const pruned = prunedIn(events).size;
       const notes = [
+        pruned && `Pruned: ${counted(pruned, "file")} of long output.`,
         erased.length && `Erased: ${eventList(erased)}.`,
         withheld.length && `Withheld: ${eventList(withheld)}.`,
         unfinished.length && `Recorded as erased, yet still there: ${eventList(unfinished)}.`,
@@ -81,13 +83,14 @@ function hollows({ record: { events }, evidence }: Audit) {
 async function checkBlobs({ evidence, primitives }: Audit, events: Entry[], needed = false): Promise<number[]> {
   const checked = new Map<string, string>();
   const lacking = new Set<number>();
+  const pruned = prunedIn(events);
   for (const { seq, body } of events) {
     for (const ref of blobsIn(body)) {
       const id = `${ref.sha256} ${ref.size} ${ref.blob}`;
       const found = checked.get(id) ?? (await checkBlob(primitives, evidence.blobs, ref));
       checked.set(id, found);
       if (found === "altered") throw new Refutation(`Its stored file ${ref.blob} was altered.`, seq);
-      if (found !== "missing") continue;
+      if (found !== "missing" || pruned.has(ref.blob)) continue;
       if (needed) throw new Refutation(`Its stored file ${ref.blob} is missing.`, seq);
       lacking.add(seq);
     }
