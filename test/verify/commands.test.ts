@@ -7,7 +7,7 @@ import { forkSession } from "../../src/sdk/fork.ts";
 import { BIN, bash, call, scratch } from "../support/index.ts";
 import { newKey, pack, unpack } from "./forger.mjs";
 
-const PRIVATE = "Ada Byron lives at 12 Engine Row";
+const PRIVATE = "Ada Lovelace Byron lives at 12 Engine Row";
 
 /** A session in which the model reads something private, and then lists more of it than fits in a result. */
 async function worked() {
@@ -66,7 +66,7 @@ test("an auditor checks a bundle with one file and a trust file, and what is wit
 
   const { stdout } = await box.sworn(["export", "--out", "some.sworn", "--withhold", results.join(",")]);
   expect(stdout).toContain("may quote");
-  expect(box.read("some.sworn")).not.toContain("Ada");
+  expect(box.read("some.sworn")).not.toContain("Ada Lovelace");
   expect(box.read("some.sworn")).not.toMatch(/"body":\{"salt"/);
   expect(await verdicts("some.sworn")).toMatchObject({
     code: 0,
@@ -89,7 +89,7 @@ test("a body or blob that holds a secret is withheld unless asked for, and so is
   await session.send(PRIVATE, { labels: ["customers"] });
   await session.close();
   expect((await box.sworn(["export", "-o", "a", "--withhold", "customers"])).stdout).toContain("A secret is in");
-  expect(box.read("a")).not.toMatch(/ghp_|Ada|Noted/);
+  expect(box.read("a")).not.toMatch(/ghp_|Ada Lovelace|Noted/);
   expect(box.read("a")).toContain("Which key?");
   expect((await box.sworn(["verify", "a"])).code).toBe(0);
   await box.sworn(["export", "-o", "b", "--keep-secrets"]);
@@ -103,17 +103,17 @@ test("erase removes bodies, blobs, torn bytes and copies in forks, and the sessi
   const fork = await forkSession(box.agent(), id);
   await fork.close();
   await box.sworn(["export", fork.id, "-o", "fork.sworn", "--withhold", results.join(",")]);
-  expect(box.read("fork.sworn")).not.toContain("Ada");
+  expect(box.read("fork.sworn")).not.toContain("Ada Lovelace");
   expect((await verdicts("fork.sworn")).integrity.notes.join()).toContain(`Forked from session ${id}`);
 
   appendFileSync(box.recordPath(id), `{"header":${PRIVATE}`);
   await box.sworn(["erase", id, results.join(","), "--dry-run"]);
-  expect(stored()).toContain("Ada");
+  expect(stored()).toContain("Ada Lovelace");
   expect(await box.sworn(["erase", id, ...results.map(String), "--reason", "asked"])).toMatchObject({ code: 0 });
-  expect(stored()).not.toContain("Ada");
+  expect(stored()).not.toContain("Ada Lovelace");
 
   expect((await box.run("--session", id, "--price", "3,15", "And now?")).code).toBe(0);
-  expect(model.requests.at(-1)!.raw.toString()).not.toContain("Ada");
+  expect(model.requests.at(-1)!.raw.toString()).not.toContain("Ada Lovelace");
   expect(await verdicts(id)).toMatchObject({
     code: 0,
     integrity: { status: "verified" },

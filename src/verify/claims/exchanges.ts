@@ -6,7 +6,15 @@ import { receipts } from "./receipts.ts";
 export const exchanges: Claim = (audit) => {
   const found = audit.use(requests);
   const notary = audit.use(receipts);
-  return { conclude: (state) => notary.lift("exchanges", byTheRecord(found), state) };
+  return {
+    conclude(state) {
+      const verdict = notary.lift("exchanges", byTheRecord(found), state);
+      const outside = state.events.flatMap(({ kind, seq }) => ((kind as string) === "outside.task" ? seq : []));
+      if (!outside.length) return verdict;
+      const note = `Tasks went to outside agents, whose work and cost are unproven: ${eventList(outside)}.`;
+      return { ...verdict, notes: [...(verdict.notes ?? []), note] };
+    },
+  };
 };
 
 function byTheRecord({ rebuilt, withheld, foreign }: ReturnType<typeof requests>): Verdict {
