@@ -7,8 +7,8 @@ export const exchanges: Claim = (audit) => {
   const found = audit.use(requests);
   const notary = audit.use(receipts);
   return {
-    conclude(state) {
-      const verdict = notary.lift("exchanges", byTheRecord(found), state);
+    async conclude(state) {
+      const verdict = await notary.lift("exchanges", byTheRecord(found), state);
       const outside = state.events.flatMap(({ kind, seq }) => ((kind as string) === "outside.task" ? seq : []));
       if (!outside.length) return verdict;
       const note = `Tasks went to outside agents, whose work and cost are unproven: ${eventList(outside)}.`;
