@@ -1,7 +1,7 @@
 import type { Route, Usage } from "./route.ts";
 import type { Walls } from "./workspace.ts";
 
-export const VERSION = "0.0.0";
+export const VERSION = "0.1.0";
 export const FORMAT = 1;
 export const MAIN = "main";
 
