@@ -27,7 +27,7 @@ test("a hundred calls cost one step, and each is gated and recorded", async () =
 test.each([
   ["for (;;);", "computed for over"],
   ["for (;;) await null;", "computed for over"],
-  ["const all = []; for (;;) all.push(new ArrayBuffer(2 ** 24));", "out of memory"],
+  ["new ArrayBuffer(257 * 2 ** 20)", "out of memory"],
   ["(function again() { again(); })()", "stack"],
   ["await new Promise(() => {})", "nothing will settle"],
   ["\nlet x = ;", "(line 2)"],

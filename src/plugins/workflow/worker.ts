@@ -1,8 +1,8 @@
 // A script in QuickJS, on a thread of its own so that the host stays awake and can end it at any moment.
 // Only strings cross into and out of the isolate. It is built as dist/assets/workflow.cjs.
 import { parentPort } from "node:worker_threads";
-import variant from "@jitl/quickjs-singlefile-cjs-release-sync";
-import { newQuickJSWASMModuleFromVariant, newVariant, type QuickJSSyncVariant } from "quickjs-emscripten-core";
+import build from "@jitl/quickjs-singlefile-cjs-release-sync";
+import { newQuickJSWASMModuleFromVariant, newVariant } from "quickjs-emscripten-core";
 import { type Delivery, MAX_CALLS, MEMORY_MB, type Opening, type Step } from "./protocol.ts";
 
 const MAX_TEXT = 16 * 2 ** 20;
@@ -55,9 +55,7 @@ const PRELUDE = `(() => {
 async function start() {
   // QuickJS cannot count its own allocations in WebAssembly, so the limit is on the memory as a whole.
   const wasmMemory = new WebAssembly.Memory({ initial: 16 * PAGES_PER_MB, maximum: MEMORY_MB * PAGES_PER_MB });
-  const quickjs = await newQuickJSWASMModuleFromVariant(
-    newVariant(variant as unknown as QuickJSSyncVariant, { wasmMemory }),
-  );
+  const quickjs = await newQuickJSWASMModuleFromVariant(newVariant(build.default, { wasmMemory }));
   const runtime = quickjs.newRuntime({ maxStackSizeBytes: 512 * 1024 });
   const context = runtime.newContext();
   const door = context.unwrapResult(context.evalCode(PRELUDE, "prelude"));
