@@ -153,6 +153,7 @@ test("@mentions attach files and images, and leave other words alone", async () 
 test("write keeps what a file held if the model never read it, and never takes an append for a replacement", async () => {
   const { box, use } = await driven({ a: "the user's\n" });
   expect((await use("write", { path: "a", content: "more\n", append: true })).text).toMatch(/cannot append/);
+  expect((await use("write", { path: "new/", content: "" })).text).toMatch(/names a folder/);
   const copy = /What it held is in (\S+)/.exec((await use("write", { path: "a", content: "new\n" })).text)?.[1];
   expect(box.read("a")).toBe("new\n");
   expect((await use("read", { path: copy })).text).toBe("the user's\n");

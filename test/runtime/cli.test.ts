@@ -1,7 +1,9 @@
-import { readFileSync } from "node:fs";
+import { execFile } from "node:child_process";
+import { readdirSync, readFileSync } from "node:fs";
+import { promisify } from "node:util";
 import { expect, test } from "vitest";
 import { VERSION } from "../../src/index.ts";
-import { bash, bodies, scratch } from "../support/index.ts";
+import { BIN, bash, bodies, call, scratch } from "../support/index.ts";
 
 test("the answer goes to stdout as text, progress to stderr, and stdin joins the prompt", async () => {
   const box = scratch({ "a.txt": "ATTACHED", "b.txt": "UNASKED" });
@@ -90,4 +92,17 @@ test("a run that waits for what cannot happen does not exit with 0", async () =>
   const box = scratch({ "~/.config/sworn/plugins/stuck.mjs": stuck });
   await box.model(() => "done");
   expect(await box.run("go")).toMatchObject({ code: 1, stderr: expect.stringContaining("Stopped early") });
+});
+
+test("output that the disk cannot take leaves no file, and the run says why and goes on", async () => {
+  const box = scratch();
+  const model = await box.model([call("bash", { command: "seq 1000000" }), call("read", {}), "done"]);
+  const run = [process.execPath, BIN, "run", "--base-url", model.url, "--model", "scripted", "go"];
+  const limited = ["-c", `trap '' XFSZ; ulimit -f 1000; exec "$@" </dev/null`, "bash", ...run];
+  const { stderr } = await promisify(execFile)("bash", limited, { cwd: box.cwd, env: box.env });
+  expect(stderr).toMatch(/error: Cannot store data in .*Free some disk space/);
+  expect(stderr).toMatch(/error: Invalid arguments for read/);
+  expect(readdirSync(box.recordPath().replace(/\.jsonl$/, "/output"))).not.toContainEqual(
+    expect.stringMatching(/\.txt$/),
+  );
 });

@@ -35,10 +35,9 @@ export function showProgress(): (update: Update) => void {
     const { event } = update;
     if (isKind(event, "result") && event.body.status !== "ok") {
       const { status, text } = event.body;
-      line(
-        event.lane,
-        `  ${status}: ${oneLine(status === "error" ? (text.trim().split("\n").at(-1) ?? "") : text, 400)}`,
-      );
+      // The harness gives its cause first, and a command last.
+      const cause = status === "error" ? (/^Error: (.*)/.exec(text)?.[1] ?? text.trim().split("\n").at(-1)) : text;
+      line(event.lane, `  ${status}: ${oneLine(cause ?? "", 400)}`);
     }
     if (isKind(event, "reply") && event.body.parts.some(({ type }) => type === "call")) {
       const text = textOf(event.body.parts).trim();

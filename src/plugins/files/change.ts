@@ -18,6 +18,8 @@ export async function write({ path, content, append, mode }: WriteArgs, context:
   if ((append && append !== "false") || mode === "a" || mode === "append") {
     throw new SwornError("invalid", "write cannot append: it replaces the whole file. Use edit, or >> in bash.");
   }
+  if (path.endsWith("/"))
+    throw new SwornError("invalid", `${path} names a folder. Name a file, and its folders are made.`);
   const file = await open(path, context);
   const { before } = file;
   const after = Buffer.from(content);

@@ -3,7 +3,7 @@ import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { makeFolder, syncData, syncFolders } from "../../plugin/disk.ts";
-import { type Blobs, type BlobWriter, primitives, SwornError } from "../../plugin/index.ts";
+import { type Blobs, type BlobWriter, messageOf, primitives, SwornError } from "../../plugin/index.ts";
 
 const SYNC_EVERY = 16 * 2 ** 20;
 
@@ -37,11 +37,14 @@ export function fileBlobs(base: string): Blobs {
         await written.catch(async (error) => {
           // Half a file is of no use, and a full disk needs the room for the record.
           if (failure) throw failure;
-          failure = error;
+          const what = `Cannot store data in ${dirname(path)} (${messageOf(error)}).`;
+          failure = new SwornError("limit", `${what} The work may be partly done. Free some disk space.`, {
+            cause: error,
+          });
           fs.rmSync(path, { force: true });
           await syncing.catch(() => {});
           fs.closeSync(file);
-          throw error;
+          throw failure;
         });
       },
       async close() {
