@@ -5,14 +5,16 @@ import { Readable } from "node:stream";
 import { type FileInfo, type Process, SwornError } from "../core/index.ts";
 
 const CHUNK = 1 << 20;
+const MAX_BATCH = 100;
 const SILENCE_SECONDS = 120;
 
 /** Every process is started with this variable, which its children inherit. That is how they are found again. */
 export const OWNER = "SWORN_OWNER";
 
 /**
- * A request is `verb NUL path NUL number NUL`, and a write's bytes follow. An answer is a line: base64, a space and a
- * status. When its input ends or falls silent, it ends the processes whose owner starts with `$1`.
+ * A request is `verb NUL path NUL number NUL`, and a write's bytes or a stat's paths follow. An answer is a line:
+ * base64, a space and a status. A path that is already real gets an empty one, which saves a fork.
+ * When its input ends or falls silent, it ends the processes whose owner starts with `$1`.
  */
 export const CONTROL = String.raw`
 export LC_ALL=C; set -o pipefail; trap '' PIPE HUP
@@ -23,11 +25,17 @@ do_end() {
   done; :
 }
 file() { [ -e "$1" ] || return 40; [ -f "$1" ] || return 41; }
-do_ping() { :; }
+is_real() {
+  [[ $1 == /* && $1/ != *//* && $1/ != */./* && $1/ != */../* ]] || return
+  local at=$1; while [ -n "$at" ]; do [ ! -L "$at" ] || return; at=${"$"}{at%/*}; done
+}
 do_real() { case $1 in '~'*) set -- "$HOME/$(printf %s "$1" | cut -c2-)";; esac; realpath -mz -- "$1"; }
-do_stat() { [ ! -e "$1" ] || stat -c '%f %s %.3Y' -- "$1"; }
+do_stat() {
+  set --; while [ $# != $number ] && IFS= read -rd '' path; do set -- "$@" "$path"; done
+  stat --printf='%f %s %.3Y %n\0' -- "$@" 2>/dev/null; :
+}
 do_list() { [ -d "$1" ] || return 40; find "$1" -mindepth 1 -maxdepth 1 -printf '%y%f\0'; }
-do_read() { file "$1" && dd if="$1" bs=${CHUNK} skip=$2 count=1 iflag=fullblock status=none; }
+do_read() { file "$1" && exec dd if="$1" bs=${CHUNK} skip=$2 count=1 iflag=fullblock status=none; }
 do_remove() { [ -L "$1" ] || file "$1" || return; rm -f -- "$1"; }
 store() {
   if [ -e "$1" ]; then file "$1" || return; [ -w "$1" ] || return 42; fi
@@ -39,7 +47,9 @@ store() {
 }
 do_write() { head -c $2 | { (store "$@"); status=$?; cat >/dev/null; exit $status; }; }
 while IFS= read -t ${SILENCE_SECONDS} -rd '' verb && IFS= read -rd '' path && IFS= read -rd '' number; do
-  do_$verb "$path" "$number" 2>&1 | base64 -w0; echo " $?"
+  if [ $verb = ping ] || { [ $verb = real ] && is_real "$path"; }; then :
+  else do_$verb "$path" "$number" 2>&1 | base64 -w0; fi
+  echo " $?"
 done
 do_end "$1"`;
 
@@ -57,6 +67,8 @@ export class Control {
   /** Resolves when the connection has ended. */
   readonly lost: Promise<void>;
   private readonly waiting: ((line?: string) => void)[] = [];
+  private batch?: { paths: string[]; found: Promise<Map<string, FileInfo>> };
+  private lastBatch: Promise<unknown> = Promise.resolve();
   private over = false;
 
   constructor(
@@ -79,13 +91,19 @@ export class Control {
   }
 
   async realPath(path: string): Promise<string> {
-    return String(await this.ask("real", path)).slice(0, -1);
+    return String(await this.ask("real", path)).slice(0, -1) || path;
   }
 
+  /** Those that are asked for while another is under way go together, and cost one program between them. */
   async stat(path: string): Promise<FileInfo | undefined> {
-    const [mode = "", size, seconds] = String(await this.ask("stat", path)).split(" ");
-    if (!mode) return undefined;
-    return { type: TYPES[mode.charAt(0)] ?? "other", size: Number(size), modified: Math.round(Number(seconds) * 1000) };
+    if (!this.batch || this.batch.paths.length === MAX_BATCH) {
+      const paths: string[] = [];
+      const send = () => this.statAll(paths);
+      this.batch = { paths, found: this.lastBatch.then(send, send) };
+      this.lastBatch = this.batch.found;
+    }
+    this.batch.paths.push(path);
+    return (await this.batch.found).get(path);
   }
 
   async list(path: string) {
@@ -107,6 +125,19 @@ export class Control {
 
   async remove(path: string): Promise<void> {
     await this.ask("remove", path);
+  }
+
+  private async statAll(paths: string[]): Promise<Map<string, FileInfo>> {
+    if (this.batch?.paths === paths) this.batch = undefined;
+    const answer = await this.ask("stat", "", paths.length, Buffer.from(`${paths.join("\0")}\0`));
+    const found = new Map<string, FileInfo>();
+    for (const [, kind = "", size, seconds, path = ""] of String(answer).matchAll(/(\w)\w* (\d+) (\S+) ([^\0]*)\0/g))
+      found.set(path, {
+        type: TYPES[kind] ?? "other",
+        size: Number(size),
+        modified: Math.round(Number(seconds) * 1000),
+      });
+    return found;
   }
 
   private async ask(verb: string, path: string, number = 0, bytes: Uint8Array = Buffer.alloc(0)): Promise<Buffer> {

@@ -18,7 +18,7 @@ test("results tell status, spill, deadline and wall, and the record states the w
     call("bash", { command: "touch ran", network: true }),
     done,
   ]);
-  const session = await box.start();
+  const session = await box.start({ without: ["jobs"] });
   await session.send("Go.");
   const [grep, long, reread, slow, outside, online] = bodies(session, "result");
   expect(grep).toMatchObject({ status: "error", text: "[Exit code 1]" });
