@@ -10,9 +10,12 @@ function setMode({ state, main }: Session, on: boolean): void {
   if (on !== isPlanning(state)) main.append({ kind: "plan.mode", body: { on } });
 }
 
-/** The sandbox holds `bash`, and a subagent's calls come through here too. No wall holds any other tool's effects. */
+/** The sandbox holds `bash`, and the calls of a subagent or workflow come through here too. No wall holds any other tool's effects. */
 function judge({ tool, access }: Call): Verdict {
-  const isWalled = tool.name === "agent" || (tool.name === "bash" && !access.write?.length && !access.network);
+  const isWalled =
+    tool.name === "agent" ||
+    tool.name === "workflow" ||
+    (tool.name === "bash" && !access.write?.length && !access.network);
   if (tool.readOnly || isWalled) return { decision: "allow", walls: { readOnly: true } };
   return { decision: "deny", reason: RULES };
 }
