@@ -50,7 +50,7 @@ const FAILURE = new RegExp(
     .join("|"),
 );
 const SUSPECT = /\b(error|failed|failure|exception|fatal)\b/i;
-const PASSING = /^\s*(ok\b|[✓✔√]|PASS\b|--- PASS)|\bPASSED\b|\.\.\. ok$/;
+export const PASSING = /^\s*(ok\b|[✓✔√]|PASS\b|--- PASS)|\bPASSED\b|\.\.\. ok$/;
 
 const MAX_LINE = 300;
 /** Of each rank, this many of the first and of the last are kept. */

@@ -97,3 +97,17 @@ test("compaction, undo, a branch, a fork, another protocol and a resume work tog
   expect(box.read("log")).toBe(first);
   for (const id of [session, fork.session]) await sworn("verify", id);
 });
+
+test("passing tests are left out of a log, every other line stays, and the whole is one call away", async () => {
+  const rest = "✖ adds: expected 2\nok 7 - slow # SKIP\n30 PASSED, 1 FAILED\n";
+  const log = `${Array.from({ length: 30 }, (_, n) => `✔ handles an input of kind number ${n} (1ms)\n`).join("")}${rest}`;
+  const box = scratch({ log, "suite.sh": "cat log; exit 1" });
+  const model = await box.model([bash("sh suite.sh"), ({ result }) => bash(`cat ${/is in (\S+)/.exec(result)[1]}`)]);
+  await box.run("go");
+  const [short, whole] = model.requests[2].results;
+  expect(short.replace(/in \S+/, "in FILE")).toBe(
+    `[30 lines of passing tests left out. The whole output is in FILE ]\n${rest}[Exit code 1]`,
+  );
+  expect(whole).toBe(`${log}[Exit code 1]`);
+  expect((await box.sworn(["verify"])).code).toBe(0);
+});

@@ -387,3 +387,24 @@ test("an undo that was cut short is told of, and finishes when it is run again",
   expect((await box.sworn(["undo"])).code).toBe(0);
   expect(["a", "b"].map(box.read)).toEqual(["a", "b"]);
 });
+
+test("a turn that was recorded in pieces is committed without the user's edit, and the commit verifies", async () => {
+  const box = scratch({ a: "a\n", mine: "1" });
+  box.commit();
+  for (const setting of [
+    ["user.name", "Test"],
+    ["user.email", "test@example.com"],
+  ])
+    box.git("config", ...setting);
+  await box.model([
+    write("a", "b\n"),
+    afterUserSaves(box, () => session, ["mine"], bash("echo c >> a")),
+    afterUserSaves(box, () => session, [], call("edit", { path: "a", old: "c", new: "d" })),
+  ]);
+  const session = await box.start();
+  await session.send("go");
+  await session.close();
+  expect(await box.sworn(["commit", "-m", "Work"])).toMatchObject({ code: 0 });
+  expect([box.git("show", "HEAD:a"), box.git("status", "--short")]).toEqual(["b\nd", "M mine"]);
+  expect(await box.sworn(["verify", "--commit", "HEAD"])).toMatchObject({ code: 0 });
+});

@@ -2,6 +2,9 @@ import type { Item, Plugin } from "../../plugin/index.ts";
 import { limitsOf } from "./limits.ts";
 import { unlessRepeated } from "./repeats.ts";
 
+/** A shorter result is always sent as it is. */
+const LONG = 1_000;
+
 export const compaction = (): Plugin => ({
   name: "compaction",
   setup({ settings }) {
@@ -18,7 +21,13 @@ export const compaction = (): Plugin => ({
           if (learnt?.model !== route.model || learnt.stated !== route.contextWindow) return;
           return { ...route, contextWindow: learnt.tokens };
         },
-        afterTool: unlessRepeated,
+        async afterTool(output, { id, tool, access }, lane) {
+          // A call that a program made needs the text itself.
+          if (output.text.length < LONG || !lane.state.calls.some((call) => call.id === id)) return;
+          if (tool.name === "read") return unlessRepeated(output, lane);
+          if (tool.name === "bash")
+            return (await import("./passes.ts")).withoutPasses(output, access.command ?? "", lane);
+        },
         async beforeStep(lane) {
           const limits = limitsOf(lane, settings);
           const { tokens } = await lane.measure();

@@ -1,8 +1,5 @@
 // The cheapest layer of all: a file that the model can already see is not sent again, and no cache is broken.
-import { type Call, type Item, isKind, type Lane, type ToolOutput } from "../../plugin/index.ts";
-
-/** Anything shorter is easier to read again than to look back for. */
-const LONG = 1_000;
+import { type Item, isKind, type Lane, type ToolOutput } from "../../plugin/index.ts";
 
 /** A context's results by their source, as far as it has been read. A rewrite makes a new array, which starts afresh. */
 const indexes = new WeakMap<Item[], { read: number; results: Map<string, Item & { type: "result" }> }>();
@@ -11,10 +8,8 @@ const keyOf = ({ asOf }: ToolOutput, text: string) => `${asOf?.[0]?.source}:${te
 
 export const pointer = (seq: number) => `recall {"event":${seq}}`;
 
-export function unlessRepeated(output: ToolOutput, { id, tool }: Call, lane: Lane): ToolOutput | undefined {
-  const { context, calls } = lane.state;
-  // A call that a program made needs the text itself.
-  if (tool.name !== "read" || output.text.length < LONG || !calls.some((call) => call.id === id)) return;
+export function unlessRepeated(output: ToolOutput, lane: Lane): ToolOutput | undefined {
+  const { context } = lane.state;
   const index = indexes.get(context) ?? { read: 0, results: new Map() };
   indexes.set(context, index);
   for (const item of context.slice(index.read)) {
