@@ -4,7 +4,7 @@ import { keyFile, savedKeys } from "./keys.ts";
 import type { Paths } from "./paths.ts";
 
 const SECRET_NAME =
-  /(^|_)(KEY|PASS|PAT|AUTH)$|_PWD$|(APIKEY|TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?)$|(^|_)(SECRET_KEY|API_KEY|BEARER_TOKEN)_/i;
+  /(^|_)(KEY|PASS|PAT|AUTH)$|_PWD$|(APIKEY|TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?)$|(^|_)(SECRET_KEY|API_KEY|BEARER_TOKEN)_|^SWORN_POSTGRES_URL$/i;
 const PUBLIC_NAME = /(^|_)(PUBLIC|PUBLISHABLE|GPG)_KEY$|_(FILE|PATH|DIR)$/i;
 const URL_PASSWORD = /^[\w+.-]+:\/\/[^/:@]*:([^/@]+)@/;
 
@@ -24,7 +24,10 @@ export function credentialsFrom(env: Record<string, string | undefined>, paths: 
 
   function secrets(): string[] {
     if (known) return known;
-    const values = variables.map(({ name, value }) => (isSecret(name) ? value.trim() : URL_PASSWORD.exec(value)?.[1]));
+    const values = variables.flatMap(({ name, value }) => [
+      isSecret(name) ? value.trim() : undefined,
+      URL_PASSWORD.exec(value)?.[1],
+    ]);
     const all = new Set([...values, ...used.values(), ...savedKeys(paths).values()]);
     known = [...all].filter((value): value is string => value !== undefined && worthMasking(value));
     return known;

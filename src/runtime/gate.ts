@@ -14,8 +14,8 @@ export async function pass(lane: LiveLane, action: Action): Promise<Passage> {
   const { signal } = lane;
   // An answer can take minutes, so the policies are asked again after it.
   for (;;) {
-    const verdicts = await untilDeadline(judge(lane, action), signal, []);
-    if (signal.aborted) return { ok: false, reason: "The user cancelled." };
+    const verdicts = await untilDeadline(judge(lane, action), signal, undefined);
+    if (!verdicts || signal.aborted) return { ok: false, reason: "The user cancelled." };
     const denial = verdicts.find((verdict) => verdict.decision === "deny");
     if (denial) return { ok: false, reason: denial.reason };
     const isSettled = ({ reason, rules }: Ask) =>

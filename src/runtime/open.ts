@@ -1,6 +1,6 @@
 // Starts a session, or takes one up again by the rules of recovery.
 import { randomBytes } from "node:crypto";
-import { SwornError } from "../core/errors.ts";
+import { codeOf, SwornError } from "../core/errors.ts";
 import { type BlobRef, type Bodies, FORMAT, VERSION } from "../core/events.ts";
 import { parseDollars } from "../core/ledger.ts";
 import type { Log } from "../core/seams.ts";
@@ -60,8 +60,7 @@ export function startSession(environment: Environment, origin: Origin, id = newI
 export function openSession(environment: Environment, wanted: string | undefined): Promise<LiveSession> {
   return bringUp(environment, async (mounts, attach) => {
     const store = mounts.use("store");
-    const id = await findSession(mounts, environment.cwd, wanted);
-    const { log, bytes, seal } = await store.open(id);
+    const { id, log, bytes, seal } = await withSession(mounts, environment.cwd, wanted, (found) => store.open(found));
     const load = async () => {
       const stored = await loadStored(id, bytes, seal, mounts.use("signer"));
       const torn = bytes.subarray(stored.length);
@@ -78,6 +77,22 @@ export function openSession(environment: Environment, wanted: string | undefined
     await recover(session, torn, setAside);
     return session;
   });
+}
+
+/** Loads a session. A whole id needs no listing, whose cost grows with every session ever kept. */
+export async function withSession<T>(
+  mounts: Mounts,
+  cwd: string,
+  wanted: string | undefined,
+  load: (id: string) => Promise<T>,
+): Promise<T & { id: string }> {
+  try {
+    if (wanted) return { ...(await load(wanted)), id: wanted };
+  } catch (error) {
+    if (codeOf(error) !== "not_found") throw error;
+  }
+  const id = await findSession(mounts, cwd, wanted);
+  return { ...(await load(id)), id };
 }
 
 /** An id may be shortened to any start that only one session has. */

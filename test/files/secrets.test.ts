@@ -93,3 +93,10 @@ test("secrets reach neither model nor record, and their file can still be edited
   const stored = readFileSync(box.recordPath(), "utf8") + model.requests.at(-1)?.raw;
   for (const secret of [TOKEN, known]) expect(stored).not.toContain(secret);
 });
+
+test("tools do not get the address of the sessions' database", () => {
+  const env = { SWORN_POSTGRES_URL: "postgres://sworn:pass1234word5678@db/sworn", DATABASE_URL: "postgres://db/app" };
+  const credentials = credentialsFrom(env, { data: scratch().home } as any);
+  expect(credentials.environment()).toEqual({ DATABASE_URL: env.DATABASE_URL });
+  expect(credentials.secrets()).toContain("pass1234word5678");
+});

@@ -10,14 +10,17 @@ import { FileLog } from "./log.ts";
 
 const namesIn = (folder: string) => (existsSync(folder) ? readdirSync(folder) : []);
 
-export function fileStore(root: string): Store {
+/** Sessions of the project `usual` are found without a search. */
+export function fileStore(root: string, usual?: string): Store {
   const folders = () => namesIn(root).map((name) => join(root, name));
   const checked = (id: string) => {
     if (/^[\w-]{1,128}$/.test(id)) return id;
     throw new SwornError("usage", `"${id}" is not a session id.`);
   };
   const locate = (id: string) => {
-    const folder = folders().find((candidate) => existsSync(join(candidate, `${checked(id)}.jsonl`)));
+    const holds = (candidate: string) => existsSync(join(candidate, `${checked(id)}.jsonl`));
+    const near = usual && join(root, projectKey(usual));
+    const folder = near && holds(near) ? near : folders().find(holds);
     if (!folder) throw new SwornError("not_found", `There is no session ${id} in ${root}.`);
     return join(folder, id);
   };
@@ -45,5 +48,5 @@ export function fileStore(root: string): Store {
 
 export const store = (): Plugin => ({
   name: "store",
-  setup: ({ paths }) => ({ provides: { store: fileStore(join(paths.data, "sessions")) } }),
+  setup: ({ paths, cwd }) => ({ provides: { store: fileStore(join(paths.data, "sessions"), cwd) } }),
 });
