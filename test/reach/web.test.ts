@@ -71,15 +71,15 @@ test("odd answers give a clear result", async () => {
     "/image": [200, { "content-type": "image/png" }, "x", "is not text"],
     "/gone": [404, {}, "No such page", "status 404]\nNo such page"],
     "/latin": [200, { "content-type": "text/html" }, Buffer.from("<meta charset=latin1>café", "latin1"), "café"],
-    "/deep": [200, { "content-type": "text/html" }, `${"<span>".repeat(50_000)}x`, "raw: true"],
+    // Whether the stack holds it depends on what has been compiled. Either way there is an answer.
+    "/deep": [200, { "content-type": "text/html" }, `${"<span>".repeat(50_000)}x`, /raw: true|\]\nx$/],
     "/long": [200, {}, "line\n".repeat(9000), "The whole output is in"],
   };
   const site = await serve(({ url }, response) =>
     response.writeHead(answers[url][0], answers[url][1]).end(answers[url][2]),
   );
   const fetch = await fetcher([site.host]);
-  for (const [path, answer] of Object.entries(answers))
-    expect((await fetch(site.url + path)).text).toContain(answer[3]);
+  for (const [path, answer] of Object.entries(answers)) expect((await fetch(site.url + path)).text).toMatch(answer[3]);
 });
 
 test.each([

@@ -33,3 +33,14 @@ test("a session stores only so much output, counting its earlier runs", async ()
   const second = await session.main.call("bash", { command: "seq 9000" });
   expect([second.output, second.text]).toEqual([undefined, expect.stringMatching(/not kept[\s\S]*9000/)]);
 });
+
+test("the project's settings change only when that file is opened by name", async () => {
+  const path = ".sworn/config.jsonc";
+  const box = scratch({ [path]: "{}" });
+  const { main } = await box.start();
+  expect((await main.call("write", { path, content: "" })).status).toBe("denied");
+  await main.call("bash", { command: `echo >${path}; rm -f ${path}; mv .sworn gone; echo >.sworn/other` });
+  expect([box.read(path), box.read(".sworn/other")]).toEqual(["{}", "\n"]);
+  const opened = await box.start({ permissions: { allow: [`write(${path})`] } });
+  expect((await opened.main.call("write", { path, content: "{ }" })).status).toBe("ok");
+});

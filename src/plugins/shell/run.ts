@@ -17,7 +17,7 @@ function wallNotes(text: string, args: BashArgs, { settings }: Host): string[] {
   const notes: string[] = [];
   if (/Read-only file system|EROFS|(\.git|config).*resource busy/i.test(text))
     notes.push(
-      "The sandbox lets commands write only in the workspace and $TMPDIR, and guards .git/hooks and .git/config. To ask for more, run it again with write: [those, or other folders] and a reason.",
+      "The sandbox lets commands write only in the workspace and $TMPDIR, and guards .git/hooks, .git/config and .sworn/config.jsonc. To ask for more, run it again with write: [those, or other folders] and a reason.",
     );
   if (/failed to (sign|write commit object)|unable to sign/.test(text))
     notes.push(

@@ -59,6 +59,13 @@ function gitFolders(root: string): string[] {
   return pointsAt(/^\s*worktree = (.+)/m.exec(textOfFile(join(own, "config")))?.[1], top) ? [own] : [];
 }
 
+/** Without a guard on these, the agent could drop the rules or labels of the next session. */
+function projectSettings(folder: string): string[] {
+  const file = join(folder, ".sworn/config.jsonc");
+  const own = existsSync(join(folder, ".sworn")) ? [file, realPath(file)] : [file];
+  return folder === "/" ? own : [...own, ...projectSettings(dirname(folder))];
+}
+
 export class Policy {
   readonly rules: Rule[] = [];
   readonly env: Walls["env"];
@@ -112,7 +119,7 @@ export class Policy {
       ...(settings.addDirs ?? []).map((path) => real(path, cwd)),
       ...(walls.write ?? []).map((path) => real(path)),
     ].filter((path) => !closed.some((folder) => isUnder(path, folder)));
-    const startup = inHome(STARTUP);
+    const startup = [...inHome(STARTUP), ...projectSettings(realPath(cwd))];
     this.unguarded = opened.filter((path) => GIT_PATH.test(path) || startup.some((file) => isUnder(path, file)));
     add(open, [root, ...this.gitFolders]);
     // A rule of its own would make a file a mount point, which cannot be replaced as git and editors do.

@@ -126,7 +126,7 @@ export class LocalWorkspace implements Workspace {
     if (need === "write" && right === "read") {
       const why = policy.readOnly
         ? "the workspace is read-only now"
-        : "it is outside the workspace, or decides what git or a shell runs";
+        : "it is outside the workspace, or decides what git, a shell or Sworn runs";
       throw new SwornError("denied", `The sandbox does not let ${real} be written: ${why}.`);
     }
     try {
