@@ -408,3 +408,13 @@ test("a turn that was recorded in pieces is committed without the user's edit, a
   expect([box.git("show", "HEAD:a"), box.git("status", "--short")]).toEqual(["b\nd", "M mine"]);
   expect(await box.sworn(["verify", "--commit", "HEAD"])).toMatchObject({ code: 0 });
 });
+
+test("a write that was denied is not reported as a change that undo misses", async () => {
+  const box = scratch();
+  box.commit();
+  await box.model([write(".git/hooks/post-commit", "x")]);
+  const session = await box.start();
+  await session.send("go");
+  expect(bodies(session, "result")).toMatchObject([{ status: "denied" }]);
+  expect(bodies(session, "check.summary")[0].uncovered).toBeUndefined();
+});

@@ -263,7 +263,12 @@ export class Tracker {
           yield { path: change.path, before, after, late: late.has(change.path) || undefined };
       }
     }
-    const unseen = [...named].filter((path) => leavesOut(start, path) || leavesOut(now, path));
+    const unseen = [];
+    for (const path of [...named].filter((path) => leavesOut(start, path) || leavesOut(now, path))) {
+      // The call may have been denied, or have failed.
+      const status = await tree.status(path);
+      if (status && (!tree.local || status.changed >= start.taken - TICK_MS)) unseen.push(path);
+    }
     const told = ofTurn(session.state.byKind["changes.files"]?.slice(-RECENT) ?? [], turn);
     const uncovered = [
       ...new Set([...found.uncovered.filter(isOurs), ...unseen, ...(only && ranOthers ? [ANY_FILE] : [])]),
