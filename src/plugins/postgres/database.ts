@@ -42,15 +42,18 @@ export class Database {
   /** A set of keys that the statement renews, all at once, for as long as they are in it. */
   leases(renew: string) {
     const held = new Set<string>();
-    let timer: NodeJS.Timeout | undefined;
-    const tick = async () => {
-      if (held.size) await this.query(renew, [[...held]]).catch(() => {}); // the holder's next write reports it
-      timer = held.size ? setTimeout(tick, LEASE_SECONDS * 250).unref() : undefined;
+    let renewing = false;
+    const keep = async () => {
+      for (renewing = true; held.size; ) {
+        await sleep(LEASE_SECONDS * 250, undefined, { ref: false });
+        await this.query(renew, [[...held]]).catch(() => {}); // the holder's next write reports it
+      }
+      renewing = false;
     };
     return {
       hold(key: string) {
         held.add(key);
-        timer ??= setTimeout(tick, LEASE_SECONDS * 250).unref();
+        if (!renewing) void keep();
       },
       drop: (key: string) => void held.delete(key),
     };

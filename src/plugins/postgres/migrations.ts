@@ -40,6 +40,7 @@ create table sworn_tasks (
   attempts integer not null default 0,
   question json,
   result json,
+  final boolean,
   outputs json,
   collected boolean not null default false
 );

@@ -1,0 +1,55 @@
+// A task's own copy of a repository. Each attempt gets a new folder, so one that was given up for dead spoils no other.
+import { execFile } from "node:child_process";
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, realpathSync } from "node:fs";
+import { rm, rmdir } from "node:fs/promises";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { messageOf, type Paths, projectKey, SwornError } from "../../plugin/index.ts";
+
+const folderOf = (paths: Paths, session: string) => join(paths.cache, "checkouts", session);
+
+export function newCheckout(paths: Paths, session: string): string {
+  mkdirSync(folderOf(paths, session), { recursive: true, mode: 0o700 });
+  return realpathSync.native(mkdtempSync(join(folderOf(paths, session), "repo-")));
+}
+
+/** Git may use its transports and the user's logins here, since nothing of the project's has had a say yet. */
+export async function checkOut(cwd: string, repo: string, revision: string, signal: AbortSignal): Promise<void> {
+  const inherited = Object.entries(process.env).filter(([name]) => !/^GIT_(DIR|WORK_TREE|INDEX_FILE)$/.test(name));
+  const env = {
+    ...Object.fromEntries(inherited),
+    GIT_TERMINAL_PROMPT: "0",
+    GIT_ALLOW_PROTOCOL: "file:git:http:https:ssh",
+  };
+  const git = (...args: string[]) =>
+    promisify(execFile)("git", ["-C", cwd, "-c", "core.hooksPath=/dev/null", "-c", "maintenance.auto=false", ...args], {
+      env,
+      signal,
+    });
+  try {
+    await git("init", "-q", "--template=");
+    const commit = await git("fetch", "-q", "--depth=1", "--", repo, revision).then(
+      () => "FETCH_HEAD",
+      // Only a full name can be fetched alone. A short id or main~2 needs the history.
+      () =>
+        git("fetch", "-q", "--tags", "--update-head-ok", "--", repo, "+refs/heads/*:refs/heads/*").then(() => revision),
+    );
+    await git("switch", "-q", "--force", "--detach", commit);
+  } catch (error) {
+    const cause = (error as { stderr?: string }).stderr?.trim() || messageOf(error);
+    throw new SwornError("unavailable", `Cannot check out ${revision} of ${repo}: ${cause}`);
+  }
+}
+
+/** Removes one checkout of a session, or all of them, with what the plugins have cached for each. */
+export async function discardCheckouts(paths: Paths, session: string, only?: string): Promise<void> {
+  const folder = folderOf(paths, session);
+  if (!existsSync(folder)) return;
+  const checkouts = only ? [only] : readdirSync(folder).map((name) => join(realpathSync.native(folder), name));
+  const cached = checkouts.flatMap((cwd) =>
+    ["snapshots", "build"].map((kind) => join(paths.cache, kind, projectKey(cwd))),
+  );
+  // What a command made read-only stays, and is no reason to fail its task.
+  await Promise.allSettled([...checkouts, ...cached].map((path) => rm(path, { recursive: true, force: true })));
+  await rmdir(folder).catch(() => {});
+}

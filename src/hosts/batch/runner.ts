@@ -1,0 +1,138 @@
+// One task, from wherever it stopped to its result, patch and bundle. The local pool and the Temporal activity both run this.
+import { setTimeout as sleep } from "node:timers/promises";
+import { changeEvents, formatChanges, listed, netChanges, textIn } from "../../plugin/changes.ts";
+import * as api from "../../plugin/index.ts";
+import { rebuild } from "../../plugin/restore.ts";
+import { readEvents } from "../../proof/record.ts";
+import { Agent, type AgentParts } from "../../sdk/agent.ts";
+import { exportSession } from "../audit/export.ts";
+import { checkOut, discardCheckouts, newCheckout } from "./checkout.ts";
+import { failure, inDollars, isFinal, type Outcome } from "./result.ts";
+import type { Job } from "./tasks.ts";
+
+/** Longer than a dead writer's lease. */
+const WAIT_FOR_LOCK_MS = 30_000;
+
+export interface Attempt extends Pick<AgentParts, "plugins" | "interactive"> {
+  settings: api.Settings;
+  /** Whether an earlier attempt may have left a session. */
+  again: boolean;
+  signal: AbortSignal;
+  /** Called before the session does any work. */
+  onOpen?(session: api.Session): void;
+}
+
+/** Throws if it was cancelled, or if the store failed or was taken over. Any other failure is an outcome. */
+export async function runTask(job: Job, attempt: Attempt): Promise<Outcome> {
+  const { task } = job;
+  const paths = api.pathsFrom(process.env);
+  const cwd = task.cwd ?? newCheckout(paths, job.session);
+  let finished = false;
+  try {
+    const { check, budget, model } = task;
+    // A checkout does not outlive its attempt, so the record must hold the files at every step.
+    const own = Object.entries({ check, budget, model, snapshots: task.repo && "step" });
+    const settings = { ...attempt.settings, ...Object.fromEntries(own.filter(([, value]) => value !== undefined)) };
+    const agent = new Agent(settings, { cwd, plugins: attempt.plugins, interactive: attempt.interactive });
+    const earlier = attempt.again ? await startOf(agent, job.session) : undefined;
+    if (task.repo) await checkOut(cwd, task.repo, earlier?.baseCommit ?? (task.revision as string), attempt.signal);
+    const session = await (earlier ? takeOver(agent, job.session, attempt.signal) : agent.start({ id: job.session }));
+    const outcome = await work(agent, session, job, attempt);
+    finished = isFinal(outcome.result.reason);
+    return outcome;
+  } catch (error) {
+    if (attempt.signal.aborted || ["storage", "locked"].includes(api.codeOf(error) ?? "")) throw error;
+    return failure(job, api.messageOf(error));
+  } finally {
+    if (task.repo) await discardCheckouts(paths, job.session, finished ? undefined : cwd);
+  }
+}
+
+async function startOf(agent: Agent, id: string) {
+  try {
+    const { bytes } = await agent.withSeams((seams) => seams.use("store").read(id));
+    const [first] = readEvents(bytes.subarray(0, bytes.indexOf(10) + 1));
+    return { baseCommit: api.isKind(first, "session") ? first.body.baseCommit : undefined };
+  } catch (error) {
+    if (api.codeOf(error) === "not_found") return undefined;
+    throw error;
+  }
+}
+
+async function takeOver(agent: Agent, id: string, signal: AbortSignal): Promise<api.Session> {
+  for (const deadline = Date.now() + WAIT_FOR_LOCK_MS; ; await sleep(500, undefined, { signal })) {
+    try {
+      return await agent.open(id);
+    } catch (error) {
+      if (api.codeOf(error) !== "locked" || Date.now() > deadline) throw error;
+    }
+  }
+}
+
+async function work(agent: Agent, session: api.Session, job: Job, { signal, onOpen }: Attempt): Promise<Outcome> {
+  const stop = () => void session.close().catch(() => {}); // the close below reports a failure
+  signal.addEventListener("abort", stop);
+  const [store, flows, credentials] = [session.find("store"), session.find("flows"), session.find("credentials")];
+  let end: api.TurnResult;
+  try {
+    signal.throwIfAborted();
+    onOpen?.(session);
+    end = await finishTurn(session, job);
+  } finally {
+    signal.removeEventListener("abort", stop);
+    await session.close();
+  }
+  if (end.reason === "cancelled") signal.throwIfAborted();
+
+  const { state, head } = session;
+  const machine = { store: store as api.Store, paths: agent.paths, env: process.env };
+  const exported = await exportSession(machine, session.id, {
+    withhold: [],
+    secrets: credentials?.secrets() ?? [],
+    flows,
+  });
+  const { files, uncovered = [] } = await netChanges(changeEvents(state.events), session.readBlob);
+  const binary = files.filter(({ before, after }) =>
+    [before, after].some((side) => side && textIn(side) === undefined),
+  );
+  const notes = [
+    ...(binary.length ? [`The patch only names these binary files: ${listed(binary.map(({ path }) => path))}.`] : []),
+    ...(uncovered.length ? [`Changed, and not in the patch: ${listed(uncovered)}.`] : []),
+    ...exported.notes,
+  ];
+  const checked = state.byKind["check.result"]?.at(-1)?.body;
+  const timeOf = (entry: api.Entry | undefined) => new Date(entry?.time ?? 0).toISOString();
+  return {
+    result: {
+      id: job.task.id,
+      session: session.id,
+      ...end,
+      dollars: state.ledger.unpriced ? null : inDollars(state.ledger.spent),
+      steps: state.events.filter(({ kind }) => kind === "reply").length,
+      files: files.length,
+      check: checked && (checked.passed ? "passed" : "failed"),
+      started: timeOf(state.events[0]),
+      ended: timeOf(state.events.findLast(({ kind }) => kind === "end")),
+      size: head?.size,
+      root: head?.root,
+      notes: notes.length ? notes : undefined,
+    },
+    outputs: { patch: Buffer.from(await formatChanges(files)), bundle: Buffer.concat(exported.bundle) },
+  };
+}
+
+async function finishTurn(session: api.Session, { task }: Job): Promise<api.TurnResult> {
+  const { main, state } = session;
+  if (!state.events.some(({ kind }) => kind === "message")) return session.send(task.prompt);
+  const { turn, inbox, ended } = main.state;
+  if (!turn && !inbox.length && ended && isFinal(ended.reason)) return ended;
+  if (task.repo) {
+    const lost = await rebuild(main.workspace, state.events, session.readBlob);
+    const text =
+      `The work has moved to ${session.cwd}, a new checkout with your recorded file changes. Commits that you made, ` +
+      `running processes and ignored files such as installed packages did not come along.` +
+      (lost.length ? ` Nor did: ${listed(lost)}.` : "");
+    main.append({ kind: "note", body: { from: "batch", text } });
+  }
+  return (await session.resume()) as api.TurnResult;
+}

@@ -1,0 +1,101 @@
+// A batch on Temporal: one workflow for each chain of tasks. It goes on if this process dies, and the next run finds it.
+import { setTimeout as sleep } from "node:timers/promises";
+import { revealed } from "../../core/text.ts";
+import { messageOf, SwornError } from "../../plugin/index.ts";
+import type { Database } from "../../plugins/postgres/database.ts";
+import type { Limits } from "../batch/allowance.ts";
+import type { BatchFlags } from "../batch/main.ts";
+import { eachOf, type Run } from "../batch/pool.ts";
+import { shortHash } from "../batch/tasks.ts";
+import { Board, type OpenQuestion } from "./board.ts";
+import { dial, placeOf, requireDatabase, withTemporal } from "./temporal.ts";
+import type { swornTasks } from "./workflow.ts";
+
+const HEARTBEAT_SECONDS = 30;
+const CALLS_AT_ONCE = 16;
+const COLLECT_EVERY_MS = 500;
+/** A cancellation needs a worker to carry it out, and there may be none. */
+const WAIT_FOR_CANCEL_MS = 15_000;
+
+export async function joinFleet(flags: BatchFlags, database: Database | undefined) {
+  const temporal = await withTemporal(() => import("@temporalio/client"));
+  const board = new Board(requireDatabase(database));
+  const { namespace, taskQueue } = placeOf(flags);
+  const connection = await dial(flags, (options) => temporal.Connection.connect(options));
+  const { workflow } = new temporal.Client({ connection, namespace });
+
+  /** Outlasts a restart of the server. */
+  async function patiently<T>(run: Run, call: () => Promise<T>): Promise<T | undefined> {
+    for (;;) {
+      try {
+        return await call();
+      } catch (error) {
+        // A workflow that was cancelled, ended or forgotten needs no more waiting for.
+        if (error instanceof temporal.WorkflowFailedError || error instanceof temporal.WorkflowNotFoundError) return;
+        const { cause } = error as Error;
+        if (!temporal.isGrpcServiceError(cause) || !(cause.code === 4 || temporal.isRetryableError(cause)))
+          throw new SwornError("unavailable", `Temporal at ${flags.temporal} refused: ${messageOf(cause ?? error)}`);
+        if (run.signal.aborted) return;
+        await sleep(1000);
+      }
+    }
+  }
+
+  async function dispatch(run: Run): Promise<void> {
+    const { batch, chains, signal } = run;
+    const idOf = (chain: string) => `sworn-${batch}-${shortHash(chain)}`;
+    const stopped = new Promise((resolve) =>
+      signal.aborted ? resolve(true) : signal.addEventListener("abort", resolve),
+    );
+    await eachOf(chains, CALLS_AT_ONCE, async ([name, [first]]) => {
+      if (!first || signal.aborted) return;
+      await patiently(run, () =>
+        workflow.start<typeof swornTasks>("swornTasks", {
+          taskQueue,
+          workflowId: idOf(name),
+          workflowIdConflictPolicy: "USE_EXISTING",
+          args: [{ session: first.session, heartbeatSeconds: flags.heartbeat ?? HEARTBEAT_SECONDS }],
+        }),
+      );
+    });
+    const handles = [...chains.keys()].map((name) => workflow.getHandle(idOf(name)));
+    const ended = eachOf(handles, CALLS_AT_ONCE, (handle) => patiently(run, () => handle.result()));
+    await Promise.race([ended, stopped]);
+    if (!signal.aborted) return;
+    run.say("Cancelling the tasks on the workers.");
+    await eachOf(handles, CALLS_AT_ONCE, (handle) => patiently(run, () => handle.cancel()));
+    await Promise.race([ended, sleep(WAIT_FOR_CANCEL_MS)]);
+  }
+
+  function describe(id: string | undefined, session: string, { seq, workflow, text, reason }: OpenQuestion): string {
+    const input = JSON.stringify({ session, question: seq, allow: true, by: "NAME" });
+    const where = `--address ${flags.temporal} --namespace ${namespace} --workflow-id ${workflow}`;
+    const asked = revealed([text, reason].filter(Boolean).join("\n"));
+    return `${id} asks: ${asked}\nTo answer: temporal workflow signal ${where} --name answer --input '${input}'`;
+  }
+
+  return {
+    keys: () => board.keys(),
+    enter: ({ batch, settings }: Run, limits: Limits) =>
+      board.enter(batch, { agent: settings, ask: flags.ask === true }, limits),
+    async run(run: Run): Promise<void> {
+      const ids = new Map([...run.chains.values()].flat().map(({ session, task }) => [session, task.id]));
+      await board.post(run.batch, run.chains.values());
+      if (ids.size) run.say(`Waiting for \`sworn worker\` to take the tasks from the queue ${taskQueue}.`);
+      const dispatched = dispatch(run).then(() => true);
+      const told = new Set<string>();
+      for (let last = false; !last; ) {
+        last = await Promise.race([dispatched, sleep(COLLECT_EVERY_MS, false)]);
+        const questions = await board.collect(
+          run.batch,
+          (outcome) => ids.has(outcome.result.session) && run.save(outcome),
+        );
+        for (const { session, question } of questions) {
+          const text = describe(ids.get(session), session, question);
+          if (!told.has(text)) run.say(text);
+          told.add(text);
+        }
+      }
+    },
+  };
+}

@@ -1,0 +1,64 @@
+import { afterAll, expect, test } from "vitest";
+import { ledgersIn } from "../../../src/hosts/worker/ledger.ts";
+import { connect } from "../../../src/plugins/postgres/database.ts";
+import { migrate } from "../../../src/plugins/postgres/migrations.ts";
+import { storeIn } from "../../../src/plugins/postgres/store.ts";
+import { storeContract } from "../../../src/testing/store-contract.ts";
+import { bash, scratch } from "../../support/index.ts";
+import { startPostgres } from "./servers.ts";
+
+const postgres = await startPostgres();
+afterAll(postgres.close);
+const { url, sql } = await postgres.database();
+const newStore = async () => storeIn(await connect(url), scratch().home);
+
+for (const { name, run } of storeContract) test(name, async () => run(await newStore()));
+
+test("a writer whose lease was taken over can write nothing, even at the right length", async () => {
+  const store = await newStore();
+  const old = await store.create("fenced", "/");
+  await old.append(Buffer.from("one"), 0);
+  await sql("update sworn_sessions set writer = 'silent', held_until = now() where id = 'fenced'");
+  const { log } = await store.open("fenced");
+  await expect(old.append(Buffer.from("late"), 3)).rejects.toThrow("taken over");
+  await expect(old.replace(Buffer.from("late"))).rejects.toThrow("taken over");
+  await old.close();
+  await postgres.restart();
+  await log.append(Buffer.from("two"), 3);
+  expect(String((await store.read("fenced")).bytes)).toBe("onetwo");
+});
+
+test("processes may migrate at once, and a newer schema is refused", async () => {
+  const fresh = await postgres.database();
+  const [database] = await Promise.all([1, 2, 3].map((n) => connect(`${fresh.url}?application_name=${n}`)));
+  await fresh.sql("insert into sworn_migrations (version) values (99)");
+  await expect(migrate(database)).rejects.toThrow("Upgrade Sworn");
+});
+
+test("racing reserves never pass the ceiling, a dead one stays spent, and calls are spaced", async () => {
+  const ledgerOf = ledgersIn(await connect(url));
+  await sql("insert into sworn_batches (id, settings, ceiling, rate) values ('b', '{}', 100, 1)");
+  const ledger = ledgerOf("b", { ceiling: "100", rate: 1 });
+  const claims = Array.from({ length: 30 }, (_, n) => `c${n}`);
+  const answers = await Promise.all(claims.map((claim) => ledger.reserve(claim, 10n, 30n)));
+  const granted = claims.filter((_, n) => answers[n] !== "wait");
+  expect(granted.length).toBe(3);
+  for (const _ of [1, 2]) await ledger.settle(granted[0], 5n);
+  for (const claim of granted) ledger.abandon(claim);
+  await sql("update sworn_charges set held_until = now()");
+  await expect.poll(ledger.spent).toBe(65n);
+  expect([await ledger.reserve("x", 36n, 50n), await ledger.reserve("x", 10n, 50n)]).toEqual([undefined, 35n]);
+  expect(await ledger.nextSlot()).toBeLessThanOrEqual(0);
+  expect(await ledger.nextSlot()).toBeGreaterThan(30_000);
+});
+
+test("run, show, verify and export reach sessions in PostgreSQL", async () => {
+  const box = scratch();
+  box.env.SWORN_POSTGRES_URL = url;
+  await box.model([bash("seq 20000 | tee numbers"), "counted"]);
+  expect(await box.run("count")).toMatchObject({ code: 0 });
+  expect(await sql(`select from sworn_sessions where project = '${box.cwd}'`)).toHaveLength(1);
+  expect((await box.sworn(["show"])).stdout).toContain("counted");
+  for (const command of ["verify", "export -o a.sworn", "verify a.sworn"])
+    expect(await box.sworn(command.split(" "))).toMatchObject({ code: 0 });
+});
