@@ -35,6 +35,7 @@ async function bundle(input, external, output) {
     plugins: [portableSmithy, viteImportGlobPlugin({ root: process.cwd() })],
     // Without this, what a lazy chunk takes from an index file would load at start.
     treeshake: { moduleSideEffects: [{ test: /^(?!.*node_modules).*\.tsx?$/, sideEffects: false }] },
+    preserveEntrySignatures: "allow-extension",
     checks: { ineffectiveDynamicImport: false },
     transform: { target: "node20.19" },
     output: { minify: { mangle: false, compress: false }, comments: false, ...output },
@@ -58,6 +59,8 @@ const cjs = {
   entryFileNames: "[name]-[hash].cjs",
   chunkFileNames: "[name]-[hash].cjs",
   dynamicImportInCjs: false,
+  // V8 keeps ASCII source at a byte a character, and reads it sooner.
+  charset: "ascii",
 };
 
 // Each file in scripts/assets builds something for dist/assets, and returns the ids of the modules in it.

@@ -4,6 +4,11 @@ import { codeOf, messageOf, SwornError } from "../../core/errors.ts";
 import { VERSION } from "../../core/events.ts";
 import { flush, warn } from "./output.ts";
 
+// What every run needs before its first request. Naming it here puts it in the first chunk, instead of in thirty.
+export * as models from "../../plugins/models/service.ts";
+export * as chat from "../../wire/codecs/chat.ts";
+export * as run from "./commands/run.ts";
+
 /** Each file in commands/ is the command of that name. Its action sets `process.exitCode` if that is not 0. */
 const files = import.meta.glob<{ default(command: Command): void }>("./commands/*.ts");
 const commands = new Map(Object.entries(files).map(([path, load]) => [path.slice("./commands/".length, -3), load]));
