@@ -3,6 +3,7 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import {
+  codeOf,
   type ExecOptions,
   type Exit,
   messageOf,
@@ -27,6 +28,7 @@ const SYSTEM = ["/usr/bin", "/bin", "/usr/sbin", "/sbin", "/run/current-system/s
 const ENTER = `eval "$SWORN_PRELUDE"; unset SWORN_PRELUDE; set +p`;
 /** Looking for repositories after every command would cost a walk of the whole tree each time. */
 const MAKES_REPOSITORY = /\b(git|gh|cargo|uv)\s[^\n;&|]{0,200}?\b(init|new|clone|worktree|submodule)\b/;
+const MAX_LAUNCHES = 5;
 const UNCONFINED: Launcher = {
   standing: { by: "none", writes: false, reads: false, network: false, guards: false, processes: false },
   wrap: () => [],
@@ -49,6 +51,8 @@ interface Sandbox {
   /** What it was built from. When that changes, it is built again. */
   key: string;
   shells: Shells;
+  /** Whether something that it mounts or covers has gone, or been replaced, since it was planned. */
+  isStale(): boolean;
   start(script: string, words: string[], options: SpawnOptions, realPipe?: boolean): Promise<Process>;
 }
 
@@ -68,11 +72,15 @@ export class Machine {
   constructor(private readonly host: Context) {}
 
   async warm(policy: Policy): Promise<void> {
-    await (await this.sandbox(policy, await this.launcher(policy))).shells.warm();
+    await this.inSandbox(policy, await this.launcher(policy), ({ shells }) => shells.warm());
   }
 
   async exec(policy: Policy, command: string, options: ExecOptions): Promise<Exit> {
-    const sandbox = await this.enter(policy, command);
+    const launcher = await this.enter(policy, command);
+    return this.inSandbox(policy, launcher, (sandbox) => this.execIn(sandbox, policy, command, options));
+  }
+
+  private async execIn(sandbox: Sandbox, policy: Policy, command: string, options: ExecOptions): Promise<Exit> {
     const seed = this.npmSeeded.has(sandbox) ? undefined : npmSeed(policy, command);
     if (seed && (await sandbox.shells.exec(seed, { ...options, onOutput() {} })).ended === "exit")
       this.npmSeeded.add(sandbox);
@@ -84,7 +92,7 @@ export class Machine {
   }
 
   async spawn(policy: Policy, argv: string[], options: SpawnOptions): Promise<Process> {
-    const sandbox = await this.enter(policy, argv.join(" "));
+    const sandbox = await this.sandbox(policy, await this.enter(policy, argv.join(" ")));
     const sweep = watchRedirects(await this.survey(policy));
     const { terminal } = options;
     const env = { ...(terminal && { TERM: "xterm-256color" }), ...options.env };
@@ -104,13 +112,26 @@ export class Machine {
     await Promise.all([...this.running].map((running) => running.kill()));
   }
 
-  private async enter(policy: Policy, words: string): Promise<Sandbox> {
+  private async enter(policy: Policy, words: string): Promise<Launcher> {
     for (const path of words.match(/(?<=["'])\/tmp\/[^"'/\n]+|(?<![\w./-])\/tmp\/[^\s"'`/;&|<>()]+/g) ?? [])
       policy.site.borrow(path);
     const launcher = await this.launcher(policy);
     this.recorded ??= this.record(policy, policy.site.confined ? launcher : UNCONFINED);
     await this.recorded;
-    return this.sandbox(policy, launcher);
+    return launcher;
+  }
+
+  /** Any program's socket can go between the plan and the mounts. Nothing has run then, so it plans again. */
+  private async inSandbox<T>(policy: Policy, launcher: Launcher, job: (sandbox: Sandbox) => Promise<T>): Promise<T> {
+    for (let launches = 1; ; launches++) {
+      const sandbox = await this.sandbox(policy, launcher);
+      try {
+        return await job(sandbox);
+      } catch (error) {
+        if (codeOf(error) !== "sandbox" || launches === MAX_LAUNCHES || !sandbox.isStale()) throw error;
+        sandbox.key = "";
+      }
+    }
   }
 
   private async record(policy: Policy, { standing }: Launcher): Promise<void> {
@@ -142,7 +163,7 @@ export class Machine {
     const works = async (name: string, make: () => Launcher | Promise<Launcher>) => {
       try {
         const launcher = await make();
-        await (await this.sandbox(policy, launcher)).shells.warm();
+        await this.inSandbox(policy, launcher, ({ shells }) => shells.warm());
         return launcher;
       } catch (error) {
         if (this.closed) throw error;
@@ -215,7 +236,9 @@ export class Machine {
       };
       return this.own(terminal ? await startOnTerminal(launch, terminal) : startPiped(launch, realPipe));
     };
-    const sandbox = { key: keyNow(), start, shells: new Shells(() => start(DRIVER, [], {}, true)) };
+    const sources = (plan?.mounts ?? []).map(({ source }) => [source, identity(source)] as const);
+    const isStale = () => sources.some(([source, was]) => !was || was !== identity(source));
+    const sandbox = { key: keyNow(), isStale, start, shells: new Shells(() => start(DRIVER, [], {}, true)) };
     this.sandboxes.set(policy, sandbox);
     return sandbox;
   }

@@ -1,0 +1,20 @@
+import { once } from "node:events";
+import { rmSync } from "node:fs";
+import { createServer } from "node:net";
+import { expect, onTestFinished, test } from "vitest";
+import { scratch } from "./scratch.ts";
+
+test.each(["first", "later"])(
+  "a socket that goes just before the %s launch does not stop the command",
+  async (when) => {
+    const { host, outside, sh, space } = await scratch();
+    const path = `${outside}/daemon.sock`;
+    const server = createServer().listen(path);
+    onTestFinished(() => void server.close());
+    await once(server, "listening");
+    if (when === "later") await sh("true");
+    // The environment is asked for after the mounts are planned, and before they are made.
+    host.find = () => rmSync(path, { force: true });
+    expect((await sh("echo ran", space.within({ readOnly: true }))).text).toBe("ran\n");
+  },
+);
