@@ -129,6 +129,13 @@ test("the provider's bill never passes the budget, whatever happens", async () =
     await live.resume();
     await check();
   });
-  await fc.assert(holds, { seed: 7, numRuns: Number(process.env.SWORN_RUNS ?? 10), endOnFailure: true });
+  // Whether a random run has room for a summary depends on the size of the prompt.
+  const roomy = { acts: Array(8).fill("call"), cents: 400, lanes: 0, crash: false, bytesPerToken: 4 };
+  await fc.assert(holds, {
+    seed: 7,
+    examples: [[roomy]],
+    numRuns: Number(process.env.SWORN_RUNS ?? 11),
+    endOnFailure: true,
+  });
   expect(Object.entries(seen).filter(([, count]) => !count)).toEqual([]);
 }, 120_000);

@@ -106,7 +106,7 @@ test("passing tests are left out of a log, every other line stays, and the whole
   await box.run("go");
   const [short, whole] = model.requests[2].results;
   expect(short.replace(/in \S+/, "in FILE")).toBe(
-    `[30 lines of passing tests left out. The whole output is in FILE ]\n${rest}[Exit code 1]`,
+    `[27 lines of passing tests left out. The whole output is in FILE ]\n${log.split("\n", 3).join("\n")}\n${rest}[Exit code 1]`,
   );
   expect(whole).toBe(`${log}[Exit code 1]`);
   expect((await box.sworn(["verify"])).code).toBe(0);

@@ -3,6 +3,8 @@ import { PASSING } from "../../plugin/failures.ts";
 import type { Lane, ToolOutput } from "../../plugin/index.ts";
 
 const MANY = 20;
+/** The lines at each end stay, to show how the log begins and how far the run got. */
+const ENDS = 3;
 /** With these, the model has chosen its lines itself. */
 const CHOOSES = /\b(grep|rg|cat|sed|awk|head|tail|git)\s/;
 const NOTABLE = /fail|error|warn|skip|todo/i;
@@ -11,7 +13,7 @@ export async function withoutPasses(output: ToolOutput, command: string, { sessi
   if (CHOOSES.test(command)) return undefined;
   const lines = output.text.split("\n");
   const isPass = (line: string) => PASSING.test(line) && !NOTABLE.test(line);
-  const kept = lines.filter((line) => !isPass(line));
+  const kept = lines.filter((line, at) => at < ENDS || at >= lines.length - ENDS || !isPass(line));
   if (lines.length - kept.length < MANY) return undefined;
   // A preview already names the file that has it all.
   if (output.output) return { ...output, text: `[Lines of passing tests are left out.]\n${kept.join("\n")}` };
