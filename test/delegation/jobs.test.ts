@@ -73,7 +73,7 @@ test("the model and the user can kill a job", async () => {
   expect(await session.command("/jobs")).toMatch(/Job 1 was killed.*\nJob 2 has been running/);
   await session.command("/jobs kill 2");
   expect(bodies(session, "jobs.end").map(({ how }) => how)).toEqual(["was killed", "was killed by the user"]);
-  await expect(session.command("/jobs kill 9")).rejects.toThrow("There is no job 9");
+  await expect(session.command("/jobs kill 9")).rejects.toThrow("You have no job 9");
 });
 
 test("kill -9 ends a job, and the model is told that its outcome is unknown", async () => {

@@ -35,12 +35,20 @@ test("a model schedules only with approval, and the run keeps the session's wall
   expect(existsSync(box.path("made"))).toBe(false);
 });
 
-test("a run is refused if the settings have come to allow more", async () => {
-  const box = scratch();
+const hooks = ["true", "exit 2"].map((command) => ({ on: "beforeTool", command }));
+
+test.each([
+  ["now also allow network(*)", {}, { permissions: { allow: ["network(*)"] } }],
+  ["now also allow printer.lan", {}, { privateHosts: ["printer.lan"] }],
+  ["(exit 2) is gone", { hooks }, { hooks: hooks.slice(0, 1) }],
+  ["mounts has changed", {}, { mounts: { "/notes": { type: "memory" } } }],
+])("a run is refused if the settings have come to allow more: %s", async (cause, before, after) => {
+  const box = scratch({ "~/.config/sworn/config.jsonc": JSON.stringify(before) });
   const model = await box.model([]);
-  await box.run("/schedule in 0s -- hello");
-  box.write("~/.config/sworn/config.jsonc", '{ "permissions": { "allow": ["network(*)"] } }');
-  expect((await once(box)).stderr).toContain("now also allow network(*)");
+  const session = await box.start();
+  await session.command("/schedule in 0s -- hello");
+  box.write("~/.config/sworn/config.jsonc", JSON.stringify(after));
+  expect((await once(box)).stderr).toContain(cause);
   expect(model.requests).toHaveLength(0);
 });
 
@@ -56,10 +64,12 @@ test("one runner at a time, and a run that kill -9 cut short goes on and is not 
   await expectVerified(box);
 });
 
-test("all runs of a schedule share what was left of the budget", async () => {
+test("all runs of a schedule share its budget", async () => {
   const box = scratch();
   const model = await box.model(() => ({ text: "ok", usage: { input: 500, output: 8500 } }));
-  await box.run("--price", "10,10", "--budget", "0.2", "/schedule * * * * * -- hello");
+  const flags = ["--base-url", model.url, "--model", "scripted", "--price", "10,10", "--budget", "0.2"];
+  expect((await box.sworn(["schedule", "add", "* * * * *", "hello", ...flags])).stdout).toContain("share $0.2000.");
+  expect((await box.run("--continue")).stderr).toContain("There is no session");
   const store = new Schedules(pathsFrom(box.env));
   const [id] = store.ids();
   await store.note(id, { runs: 1, spent: "90000000000", last: { at: 0, session: "first", outcome: "done" } });
@@ -72,4 +82,33 @@ test("all runs of a schedule share what was left of the budget", async () => {
   expect((await box.sworn(["schedule", "list"])).stdout).toContain("its budget is spent");
   await box.sworn(["schedule", "remove", id]);
   expect(store.ids()).toEqual([]);
+});
+
+test("a session and all its schedules stay under one budget, also once it is opened again", async () => {
+  const box = scratch();
+  await box.model(() => "ok");
+  const settings = { price: "0,0", budget: "8" };
+  const session = await box.start(settings);
+  await session.send("go");
+  await session.command("/schedule in 1h -- one");
+  await session.command("/schedule in 1h --budget 3 -- two");
+  await expect(session.command("/schedule in 1h --budget 1.01 -- three")).rejects.toThrow("$1.00 that is left");
+  await session.close();
+  const store = new Schedules(pathsFrom(box.env));
+  const sums = store.ids().map((id) => store.get(id).schedule.budget);
+  expect(sums.sort()).toEqual(["3000000000000", "4000000000000"]);
+  const again = await box.open(settings);
+  await again.reload();
+  await again.send("more");
+  expect(again.state.ledger.ceiling).toBe(10n ** 12n);
+  await again.close();
+  await expectVerified(box);
+});
+
+test("a run stays in the workspace of the session that made it", async () => {
+  const box = scratch();
+  const model = await box.model([call("write", { path: "made", content: "x" }), "ok"]);
+  await (await box.start({ workspace: { type: "memory" } })).command("/schedule in 0s -- hello");
+  expect(await once(box)).toMatchObject({ code: 0 });
+  expect([model.requests.length, existsSync(box.path("made"))]).toEqual([2, false]);
 });

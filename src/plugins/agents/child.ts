@@ -96,7 +96,12 @@ export class Child {
   }
 
   private async attempt(outside: Outside | undefined): Promise<AgentAnswer> {
-    if (this.start.worktree) await (await import("./worktree.ts")).enter(this.start.worktree);
+    const { worktree } = this.start;
+    if (worktree) {
+      const { requireUnguarded, enter } = await import("./worktree.ts");
+      await requireUnguarded(worktree, this.lane.session.main); // the settings may have changed since it began
+      await enter(worktree);
+    }
     return this.start.outside ? this.ask(outside) : this.think();
   }
 

@@ -12,7 +12,7 @@ const WALLED = new Set(["bash", "agent", "workflow"]);
 
 export class Children {
   readonly all = new Map<string, Child>();
-  private interrupted: Child[];
+  private readonly interrupted: Set<Child>;
   private found?: Promise<AgentType[]>;
 
   constructor(readonly host: Host) {
@@ -20,7 +20,7 @@ export class Children {
     for (const { lane, body } of byKind["agents.start"] ?? []) this.remember(lane, body);
     for (const task of byKind["agents.task"] ?? []) Object.assign(this.all.get(task.lane) ?? {}, { task });
     for (const done of byKind["agents.done"] ?? []) Object.assign(this.all.get(done.lane) ?? {}, { done });
-    this.interrupted = [...this.all.values()].filter(({ owes, task }) => owes && task?.body.background);
+    this.interrupted = new Set(this.of().filter(({ owes }) => owes));
   }
 
   types(): Promise<AgentType[]> {
@@ -93,13 +93,27 @@ export class Children {
     return { decision: "deny", reason: "This subagent is read-only." };
   }
 
-  /** What a crash interrupted goes on when the session next works, and not when it is merely opened. */
-  private takeUp(): void {
-    for (const child of this.interrupted.splice(0)) void child.report();
+  /**
+   * What a crash interrupted goes on when the session next works, and not when it is merely opened. The lane has no
+   * open call now, so a child that one waited for, and did not take up, is stopped and reports what it has.
+   */
+  private async takeUp(lane: Lane): Promise<void> {
+    for (const child of this.interrupted) {
+      const { task, start } = child;
+      if (!task?.body.background && start.options.from.lane !== lane.name) continue;
+      this.interrupted.delete(child);
+      if (task?.body.background) void child.report();
+      else if (task && child.owes && !child.running) {
+        await this.takeUp(child.lane);
+        child.assign(task.body.key, true);
+        await child.cancel("A crash cut off the call that waited for it. Check what it did before you repeat it.");
+      }
+    }
   }
 
-  beforeStep({ name, state }: Lane): End | undefined {
-    this.takeUp();
+  async beforeStep(lane: Lane): Promise<End | undefined> {
+    await this.takeUp(lane);
+    const { name, state } = lane;
     const most = this.all.get(name)?.start.maxSteps;
     if (most === undefined || (state.turn?.steps ?? 0) < most) return undefined;
     return { reason: "limit", message: `It reached its limit of ${most} steps.` };
@@ -107,7 +121,7 @@ export class Children {
 
   /** Only a user's lane can be woken later. Any other stays in its turn until a report comes. */
   async beforeEnd(lane: Lane): Promise<undefined> {
-    this.takeUp();
+    await this.takeUp(lane);
     const working = this.of(lane).flatMap(({ running }) => running ?? []);
     if (working.length && (lane.parent || !lane.session.interactive)) await waitFor(Promise.race(working), lane);
   }

@@ -68,7 +68,9 @@ export async function agentTool(children: Children) {
     }
     const { readOnly, maxSteps } = type ? limitsOf(type) : { readOnly: false, maxSteps: undefined };
     if (args.worktree) requireWritable("a worktree", context);
-    const { worktree, root } = args.worktree ? await (await import("./worktree.ts")).plan(name, lane, host) : {};
+    const { worktree, root } = args.worktree
+      ? await (await import("./worktree.ts")).plan(name, lane, host.paths.data)
+      : {};
     const own = type && {
       prompt: await masked(lane, type.body),
       tools: toolsOf(type, lane),
@@ -94,6 +96,8 @@ export async function agentTool(children: Children) {
       const known = types.map((each) => each.name).join(", ") || "none";
       throw new SwornError("not_found", `There is no agent named ${typeName}. The named agents are: ${known}.`);
     }
+    if (child && ((args.readOnly && !children.isReadOnly(child.lane)) || (args.worktree && !child.start.worktree)))
+      throw new SwornError("invalid", `${child.name} keeps the walls that it began with. Start a new subagent.`);
     if (agent || child?.start.worktree) requireWritable(agent?.name ?? "a worktree", context);
     if (child?.running) {
       if (agent) throw new SwornError("usage", `${child.name} takes a message only once it has answered.`);

@@ -4,7 +4,8 @@ import { join } from "node:path";
 import type {} from "../../plugin/changes.ts";
 import { fileTreeOf } from "../../plugin/file-tree.ts";
 import { git, tryGit } from "../../plugin/git.ts";
-import { type Host, type Lane, messageOf, SwornError } from "../../plugin/index.ts";
+import { type Lane, messageOf, SwornError } from "../../plugin/index.ts";
+import { isUnder, rulePatterns } from "../../plugin/walls.ts";
 import type { Worktree } from "./events.ts";
 
 const AUTHOR = { "user.name": "Sworn", "user.email": "sworn@localhost" };
@@ -18,19 +19,32 @@ function inTurn<T>(job: () => Promise<T>): Promise<T> {
   return done;
 }
 
-/** Chooses the place and changes nothing, so that it is in the record before it exists. */
-export async function plan(child: string, lane: Lane, host: Host): Promise<{ worktree?: Worktree; root?: string }> {
-  const refuse = (cause: string) => new SwornError("unavailable", `${cause} Start the subagent without a worktree.`);
-  if (host.settings.labels || host.find("hidden")?.paths().length)
+const refuse = (cause: string) => new SwornError("unavailable", `${cause} Start a subagent without a worktree.`);
+
+/** Labels and rules go by path. They would miss either a worktree's copies or, seen from there, the originals. */
+export async function requireUnguarded({ origin }: Worktree, { session, workspace }: Lane): Promise<void> {
+  const { labels, permissions: { deny = [], ask = [] } = {} } = session.settings;
+  if (labels || session.find("hidden")?.paths().length)
     throw refuse("A worktree would hold unlabelled copies of labelled files.");
+  for (const pattern of rulePatterns([...deny, ...ask], "read")) {
+    const folder = /^[/~]/.test(pattern) ? await workspace.resolve(pattern.replace(/[^/]*[*?[{].*/, "")) : origin;
+    if (isUnder(folder, origin) || isUnder(origin, folder))
+      throw refuse(`The rule read(${pattern}) would not hold in a worktree.`);
+  }
+}
+
+/** Chooses the place and changes nothing, so that it is in the record before it exists. */
+export async function plan(child: string, lane: Lane, data: string): Promise<{ worktree?: Worktree; root?: string }> {
   if (!(await fileTreeOf(lane.workspace)).local) throw refuse("A worktree needs a workspace on this machine.");
   const cwd = lane.workspace.root;
   const { code, stdout } = await tryGit(["rev-parse", "--show-toplevel", "--show-prefix", "HEAD"], { cwd });
   if (code) throw refuse(`${cwd} is not in a git repository with a commit.`);
   const [origin = "", prefix = "", base = ""] = String(stdout).split("\n");
   const name = `${lane.session.id}-${child.replace("/", "-")}`;
-  const path = join(host.paths.data, "worktrees", name);
-  return { worktree: { origin, path, branch: `sworn/${name}`, base }, root: join(path, prefix) };
+  const path = join(data, "worktrees", name);
+  const worktree = { origin, path, branch: `sworn/${name}`, base };
+  await requireUnguarded(worktree, lane);
+  return { worktree, root: join(path, prefix) };
 }
 
 export const enter = ({ origin: cwd, path, branch, base }: Worktree): Promise<void> =>

@@ -1,7 +1,7 @@
 // What the model and the user can do with jobs.
 import * as z from "zod/mini";
 import { ancestry, masked, waitFor } from "../../plugin/background.ts";
-import { type Host, oneLine, SwornError, tool } from "../../plugin/index.ts";
+import { type Host, type Lane, oneLine, SwornError, tool } from "../../plugin/index.ts";
 import { plainText } from "../../plugin/output.ts";
 import type { Job } from "./job.ts";
 
@@ -19,16 +19,17 @@ export function control(jobs: Job[], host: Host) {
   const { byKind } = session.state;
   const list = (shown: Job[]) => shown.map(({ status }) => status).join("\n") || "There are no jobs.";
 
-  function find(id: number | undefined): Job {
-    const job = jobs.find(({ start }) => start.body.job === id);
+  /** A lane's own and its descendants'. Another's command may hold what this lane may not see. */
+  const under = (lane: Lane) => jobs.filter((job) => ancestry(job.lane).includes(lane));
+
+  function find(id: number | undefined, lane: Lane): Job {
+    const job = under(lane).find(({ start }) => start.body.job === id);
     if (job) return job;
     const past = byKind["jobs.end"]?.find(({ body }) => body.job === id);
-    const cause = past
-      ? `Job ${id} ${past.body.how}, in an earlier run.`
-      : id
-        ? `There is no job ${id}.`
-        : "Name a job.";
-    throw new SwornError("not_found", `${cause}\n${list(jobs)}`);
+    if (past) throw new SwornError("not_found", `Job ${id} ${past.body.how}, and its output is not at hand.`);
+    const ids = under(lane).map(({ start }) => start.body.job);
+    const cause = id ? `You have no job ${id}.` : "Name a job.";
+    throw new SwornError("not_found", `${cause} Your jobs are: ${ids.slice(-20).join(", ") || "none"}.`);
   }
 
   return {
@@ -41,10 +42,9 @@ export function control(jobs: Job[], host: Host) {
       // A kill only stops an effect, which is as safe in plan mode as after a crash.
       readOnly: true,
       async run({ job: id, action = id ? "read" : "list", timeout = WAIT_SECONDS }, { lane }) {
-        if (action === "list") return { text: list(jobs), labels: jobs.flatMap(({ start }) => start.labels) };
-        const job = find(id);
-        if (!ancestry(job.lane).includes(lane))
-          throw new SwornError("denied", `Job ${id} belongs to ${job.lane.name}, and is not yours to ${action}.`);
+        if (action === "list")
+          return { text: list(under(lane)), labels: under(lane).flatMap(({ start }) => start.labels) };
+        const job = find(id, lane);
         job.waiters++;
         try {
           if (action === "wait") await waitFor(job.ended, lane, timeout);
@@ -62,7 +62,7 @@ export function control(jobs: Job[], host: Host) {
       if (/^(list)?$/.test(args)) return list(jobs);
       const [, action, id] = /^(read|kill)\s+(\d+)$/.exec(args) ?? [];
       if (!action) throw new SwornError("usage", "Use /jobs, /jobs read N or /jobs kill N.");
-      const job = find(Number(id));
+      const job = find(Number(id), session.main);
       if (action === "kill") await job.kill("was killed by the user");
       return action === "kill" ? job.status : masked(job.lane, `${job.status}\n${plainText(job.tail)}`.trim());
     },
@@ -77,6 +77,12 @@ export function control(jobs: Job[], host: Host) {
         const heir = session.state.lanes.get(lane)?.turn ? lane : session.main.name;
         session.append(heir, { kind: "note", body: note, labels });
       }
+    },
+
+    /** A worktree is put away when its child stops, and what a job wrote there afterwards would be lost. */
+    async leave(lane: Lane): Promise<undefined> {
+      if (lane.workspace.root === lane.parent?.workspace.root) return;
+      await Promise.all(under(lane).map((job) => job.kill("was killed when its worktree was put away")));
     },
 
     async killAll(): Promise<undefined> {

@@ -58,6 +58,7 @@ export const jobs = (): Plugin => ({
         async open({ state: { byKind } }) {
           if (byKind["jobs.start"]?.length !== byKind["jobs.end"]?.length) (await control()).buryLost();
         },
+        end: async (_, lane) => (lane.parent && all.size ? (await control()).leave(lane) : undefined),
         close: async () => (all.size ? (await control()).killAll() : undefined),
       },
     };

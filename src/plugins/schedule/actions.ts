@@ -3,6 +3,7 @@ import { randomBytes } from "node:crypto";
 import * as z from "zod/mini";
 import { masked } from "../../plugin/background.ts";
 import { formatDollars, type Host, messageOf, oneLine, SwornError, tool } from "../../plugin/index.ts";
+import { setAside } from "./budget.ts";
 import { limitsOf } from "./limits.ts";
 import { dueAt, type Schedule, Schedules } from "./store.ts";
 import { FORMS, parseWhen } from "./when.ts";
@@ -12,7 +13,12 @@ const MAX_SCHEDULES = 1000;
 
 const local = (time: number) => new Date(time).toLocaleString("sv-SE", { timeZoneName: "short" });
 
-async function add(when: string, prompt: string, labels: string[], host: Host): Promise<string> {
+type Wanted = { when: string; prompt?: string; budget?: string };
+
+async function add({ when, prompt = "", budget }: Wanted, labels: string[], host: Host): Promise<string> {
+  const session = host.session();
+  if (host.find("allowance"))
+    throw new SwornError("denied", "This session spends from a shared budget, which would not bind a later run.");
   if (!prompt.trim()) throw new SwornError("usage", "There is no prompt to schedule.");
   const store = new Schedules(host.paths);
   if (store.ids().length >= MAX_SCHEDULES)
@@ -20,14 +26,19 @@ async function add(when: string, prompt: string, labels: string[], host: Host): 
   const schedule: Schedule = {
     id: randomBytes(4).toString("hex"),
     when: parseWhen(when, Date.now()),
-    prompt: await masked(host.session().main, prompt),
+    prompt: await masked(session.main, prompt),
     labels,
     cwd: host.cwd,
     ...(await limitsOf(host)),
   };
+  if (budget && !(await session.main.chosenRoute()).price)
+    throw new SwornError("settings", "A budget needs a price, and this model has none. Give one with --price IN,OUT.");
+  schedule.budget = setAside(session, schedule.id, budget);
+  if (session.head) await session.commit();
   await store.add(schedule);
-  const budget = schedule.budget ? ` All its runs share ${formatDollars(BigInt(schedule.budget))}.` : "";
-  return `Schedule ${schedule.id} first runs at ${local(schedule.when.first)}.${budget} ${RUNNER}`;
+  const source = session.head && session.state.ledger.ceiling !== undefined ? ", taken from this session's budget" : "";
+  const money = schedule.budget ? ` All its runs share ${formatDollars(BigInt(schedule.budget))}${source}.` : "";
+  return `Schedule ${schedule.id} first runs at ${local(schedule.when.first)}.${money} ${RUNNER}`;
 }
 
 /** Of one project folder, or of all. */
@@ -60,8 +71,8 @@ export async function command(args: string, host: Host): Promise<string> {
   if (/^(list)?$/.test(args)) return list(store, host.cwd).text;
   const [, id] = /^remove\s+(\S+)$/.exec(args) ?? [];
   if (id) return remove(store, id);
-  const [, when, prompt = ""] = /^(.+?)\s--(?:\s(.*))?$/s.exec(args) ?? [];
-  if (when) return add(when, prompt, [], host);
+  const [, when, budget, prompt] = /^(.+?)(?:\s--budget\s+(\S+))?\s--(?:\s(.*))?$/s.exec(args) ?? [];
+  if (when) return add({ when, prompt, budget }, [], host);
   throw new SwornError("usage", `Use /schedule, /schedule remove ID or /schedule WHEN -- PROMPT. WHEN is ${FORMS}.`);
 }
 
@@ -72,16 +83,18 @@ export const scheduleTool = (host: Host) =>
     name: "schedule",
     description:
       "Run a prompt later, in a new session that knows nothing of this one. The user must approve. " +
-      `when is ${FORMS}. remove takes a schedule's id. With no arguments, it lists them.`,
-    input: z.object({ when: text, prompt: text, remove: text }),
+      `when is ${FORMS}. budget is dollars for all its runs, out of this session's (half of what is left). ` +
+      "remove takes a schedule's id. With no arguments, it lists them.",
+    input: z.object({ when: text, prompt: text, budget: z.optional(z.number().check(z.positive())), remove: text }),
     access({ when, prompt, remove }) {
       if (when || prompt) parseWhen(when ?? "", Date.now()); // so that nobody is asked about a mistake
       return when || remove ? { sink: "subagent" } : {};
     },
-    run({ when, prompt = "", remove: id }, { lane }) {
+    run({ when, prompt, budget, remove: id }, { lane }) {
       // Its own limits, such as fewer tools, would not bind the run.
       if (lane.parent && when) throw new SwornError("denied", "A subagent cannot schedule. Say so in your answer.");
       const store = new Schedules(host.paths);
-      return id ? remove(store, id) : when ? add(when, prompt, lane.state.labels, host) : list(store, host.cwd);
+      if (id) return remove(store, id);
+      return when ? add({ when, prompt, budget: budget?.toFixed(9) }, lane.state.labels, host) : list(store, host.cwd);
     },
   });

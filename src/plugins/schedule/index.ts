@@ -1,5 +1,12 @@
 import type { Plugin } from "../../plugin/index.ts";
 
+declare module "../../core/events.ts" {
+  interface Bodies {
+    /** Pico-dollars of the session's budget that went to a schedule. */
+    "schedule.budget": { id: string; amount: string };
+  }
+}
+
 export const schedule = (): Plugin => ({
   name: "schedule",
   setup: (host) => ({
@@ -13,11 +20,17 @@ export const schedule = (): Plugin => ({
     commands: [
       {
         name: "schedule",
-        usage: "[WHEN -- PROMPT|remove ID]",
+        usage: "[WHEN [--budget USD] -- PROMPT|remove ID]",
         description: "Run a prompt later or by cron, or list what is scheduled",
         run: async (args) => (await import("./actions.ts")).command(args, host),
       },
     ],
+    events: { "schedule.budget": { skippable: true } },
+    hooks: {
+      async open(session) {
+        if (session.state.byKind["schedule.budget"]) (await import("./budget.ts")).keepAside(session);
+      },
+    },
     // With no rule to remember, the user is asked each time.
     policies: [
       (action) =>

@@ -8,22 +8,32 @@ import type { Schedule } from "./store.ts";
 const KEPT: (keyof Settings)[] = [
   ...(["profile", "notary", "price", "contextWindow", "systemPrompt", "appendSystemPrompt", "outputSchema"] as const),
   ...(["addDirs", "permissions", "onlyTools", "without", "labels", "maxAge", "check", "maxSteps"] as const),
-  ...(["agentDepth", "maxAgents"] as const),
+  ...(["agentDepth", "maxAgents", "workflowSeconds", "privateHosts", "workspace", "mounts"] as const),
 ];
 
+/** A change to one of these cannot be told to be harmless. */
+const FIXED = ["labels", "workspace", "mounts"] as const;
+
 /** These add up across the layers of settings, so a later file could widen them. */
-const grantsIn = ({ addDirs = [], permissions, mcpServers = {} }: Settings): string[] => [
+const grantsIn = ({ addDirs = [], permissions, mcpServers = {}, privateHosts = [] }: Settings): string[] => [
   ...addDirs,
+  ...privateHosts,
   ...(permissions?.allow ?? []),
   ...Object.keys(mcpServers).map((name) => `the MCP server ${name}`),
 ];
 
-export async function limitsOf(host: Host): Promise<Pick<Schedule, "settings" | "grants" | "guards" | "budget">> {
+/** The hooks that can refuse a prompt, a call or an answer. */
+const hooksIn = ({ hooks = [] }: Settings): string[] =>
+  hooks.flatMap(({ on, tools = ["*"], command }) =>
+    /^(input|before)/.test(on) ? `the ${on} hook on ${tools.join(" ")} (${command})` : [],
+  );
+
+export async function limitsOf(host: Host): Promise<Pick<Schedule, "settings" | "grants" | "guards">> {
   const { main, state } = host.session();
   const { sandbox = "workspace-write", allowNetwork = false } = host.settings;
   const { provider, model, baseUrl, api, effort } = await main.chosenRoute();
   const route = provider === "custom" ? { model, baseUrl, api } : { model: `${provider}/${model}` };
-  const { ceiling, spent, outstanding } = state.ledger;
+  const guarding = host.mounted().filter(({ policies, hooks }) => policies?.length || hooks?.beforeTool);
   return {
     settings: {
       ...Object.fromEntries(KEPT.map((key) => [key, host.settings[key]])),
@@ -33,8 +43,7 @@ export async function limitsOf(host: Host): Promise<Pick<Schedule, "settings" | 
       plan: isPlanning(state),
     } as Settings,
     grants: grantsIn(host.settings),
-    guards: host.mounted().flatMap(({ name, policies, hooks }) => (policies?.length || hooks?.beforeTool ? name : [])),
-    budget: ceiling === undefined ? undefined : String(ceiling - spent - outstanding),
+    guards: [...guarding.map(({ name }) => `the plugin ${name}`), ...hooksIn(host.settings)],
   };
 }
 
@@ -42,7 +51,9 @@ export async function limitsOf(host: Host): Promise<Pick<Schedule, "settings" | 
 export function excess({ settings, state }: Session, schedule: Schedule): string | undefined {
   const granted = grantsIn(settings).filter((grant) => !schedule.grants.includes(grant));
   if (granted.length) return `the settings now also allow ${granted.join(", ")}`;
-  const missing = schedule.guards.filter((name) => !state.mounted?.plugins.includes(name));
-  if (missing.length) return `the plugin ${missing.join(", ")} is not mounted`;
-  return isDeepStrictEqual(settings.labels, schedule.settings.labels) ? undefined : "the setting labels has changed";
+  const present = [...(state.mounted?.plugins ?? []).map((name) => `the plugin ${name}`), ...hooksIn(settings)];
+  const missing = schedule.guards.find((guard) => !present.includes(guard));
+  if (missing) return `${missing} is gone`;
+  const changed = FIXED.find((key) => !isDeepStrictEqual(settings[key], schedule.settings[key]));
+  return changed && `the setting ${changed} has changed`;
 }

@@ -6,6 +6,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { makeFolder } from "../../plugin/disk.ts";
 import { codeOf, type End, messageOf, type Session, type Settings, SwornError } from "../../plugin/index.ts";
 import { tryLock } from "../../plugin/lock.ts";
+import { exactDollars } from "./budget.ts";
 import { excess } from "./limits.ts";
 import { dueAt, type Progress, type Schedule, type Schedules } from "./store.ts";
 
@@ -85,14 +86,13 @@ async function fire(
 ): Promise<End & { spent: bigint }> {
   const left = schedule.budget === undefined ? undefined : BigInt(schedule.budget) - BigInt(progress.spent);
   if (left !== undefined && left <= 0n) return { reason: "budget", spent: 0n };
-  const digits = left?.toString().padStart(13, "0");
-  const budget = digits && `${digits.slice(0, -12)}.${digits.slice(-12)}`;
+  const budget = left && exactDollars(left);
   let session: Session | undefined;
   let end: End;
   const stop = () => void session?.close().catch(() => {}); // the close below reports a failure
   signal.addEventListener("abort", stop);
   try {
-    const agent = agentFor({ ...schedule.settings, ...(budget && { budget }) }, schedule.cwd);
+    const agent = agentFor({ ...schedule.settings, ...(budget ? { budget } : {}) }, schedule.cwd);
     const wasStarted = progress.last?.session === id;
     const unborn = (error: unknown) => (codeOf(error) === "not_found" ? undefined : Promise.reject(error));
     session = (wasStarted ? await agent.open(id).catch(unborn) : undefined) ?? (await agent.start({ id }));

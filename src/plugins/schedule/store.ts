@@ -16,7 +16,7 @@ export interface Schedule {
   settings: Settings;
   /** What that session was allowed beyond the walls. */
   grants: string[];
-  /** The plugins that could refuse a call in that session. */
+  /** The plugins and hooks that could refuse a call in that session. */
   guards: string[];
   /** Pico-dollars, for all its runs together. */
   budget?: string;

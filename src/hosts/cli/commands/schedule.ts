@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { pathsFrom } from "../../../plugin/index.ts";
 import { list, remove } from "../../../plugins/schedule/actions.ts";
+import { exactDollars } from "../../../plugins/schedule/budget.ts";
 import { runSchedules } from "../../../plugins/schedule/runner.ts";
 import { Schedules } from "../../../plugins/schedule/store.ts";
 import { FORMS } from "../../../plugins/schedule/when.ts";
@@ -23,7 +24,13 @@ export default function (command: Command): void {
     .argument("<prompt...>")
     .action(async (when: string, words: string[], flags: AgentFlags) => {
       const session = await (await agentFrom(flags)).start();
-      print((await session.command(`/schedule ${when} -- ${words.join(" ")}`).finally(() => session.close())) ?? "");
+      // This session does nothing else, so the schedule gets all of its budget.
+      const { ceiling } = session.state.ledger;
+      const budget = ceiling === undefined ? "" : ` --budget ${exactDollars(ceiling)}`;
+      print(
+        (await session.command(`/schedule ${when}${budget} -- ${words.join(" ")}`).finally(() => session.close())) ??
+          "",
+      );
     });
   command
     .command("remove")
