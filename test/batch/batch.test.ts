@@ -33,7 +33,7 @@ test("each task gets a result, a patch and a bundle, and a second run repeats no
     { id: "red", reason: "check_failed", check: "failed" },
     { id: "lost", reason: "failed", message: expect.stringContaining("Cannot check out nowhere") },
   ]);
-  expect(box.read(`tasks.out/${results[2].patch}`)).toMatch(/^-one$[^]*^\+red$/m);
+  expect(box.read(`tasks.out/${results[2].patch}`)).toMatch(/^-one$[\s\S]*^\+red$/m);
   rmSync(box.path("made.txt"));
   box.git("apply", `tasks.out/${results[1].patch}`);
   expect(box.read("made.txt")).toBe("two");

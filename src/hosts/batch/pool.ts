@@ -40,12 +40,10 @@ export function runHere(run: Run, ledger: FileLedger, plugins: Plugin[], concurr
         signal,
         plugins: [...plugins, shareOf(ledger)],
         again: await ledger.begin(job.session),
-        onOpen: (session) =>
-          session.watch((update) => {
-            if (update.type !== "notice" || said.has(update.text)) return;
-            said.add(update.text);
-            run.say(`${job.task.id}: ${update.text}`);
-          }),
+        onNotice(text) {
+          if (!said.has(text)) run.say(`${job.task.id}: ${text}`);
+          said.add(text);
+        },
       }).catch((error) => (signal.aborted ? undefined : failure(job, messageOf(error))));
       if (outcome) run.save(outcome);
     }

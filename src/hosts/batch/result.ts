@@ -20,7 +20,7 @@ export interface TaskResult {
   /** The record's last checkpoint. */
   size?: number;
   root?: string;
-  /** What the patch or the bundle leaves out. */
+  /** What the patch or the bundle leaves out, and the tests that were touched. */
   notes?: string[];
   /** Paths in the output folder. */
   patch?: string;

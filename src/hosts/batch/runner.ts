@@ -1,6 +1,6 @@
 // One task, from wherever it stopped to its result, patch and bundle. The local pool and the Temporal activity both run this.
 import { setTimeout as sleep } from "node:timers/promises";
-import { changeEvents, formatChanges, listed, netChanges, textIn } from "../../plugin/changes.ts";
+import { changeEvents, formatChanges, listed, netChanges, summaryLines, textIn } from "../../plugin/changes.ts";
 import * as api from "../../plugin/index.ts";
 import { rebuild } from "../../plugin/restore.ts";
 import { readEvents } from "../../proof/record.ts";
@@ -18,6 +18,7 @@ export interface Attempt extends Pick<AgentParts, "plugins" | "interactive"> {
   /** Whether an earlier attempt may have left a session. */
   again: boolean;
   signal: AbortSignal;
+  onNotice(text: string): void;
   /** Called before the session does any work. */
   onOpen?(session: api.Session): void;
 }
@@ -69,7 +70,14 @@ async function takeOver(agent: Agent, id: string, signal: AbortSignal): Promise<
   }
 }
 
-async function work(agent: Agent, session: api.Session, job: Job, { signal, onOpen }: Attempt): Promise<Outcome> {
+async function work(agent: Agent, session: api.Session, job: Job, attempt: Attempt): Promise<Outcome> {
+  const { signal, onOpen, onNotice } = attempt;
+  const summary = () => session.state.byKind["check.summary"]?.at(-1)?.body;
+  session.watch((update) => {
+    if (update.type !== "notice") return;
+    const last = summary(); // the result tells what it does
+    if (!last || !update.text.startsWith(summaryLines(last)[0] as string)) onNotice(update.text);
+  });
   const stop = () => void session.close().catch(() => {}); // the close below reports a failure
   signal.addEventListener("abort", stop);
   const [store, flows, credentials] = [session.find("store"), session.find("flows"), session.find("credentials")];
@@ -95,9 +103,12 @@ async function work(agent: Agent, session: api.Session, job: Job, { signal, onOp
   const binary = files.filter(({ before, after }) =>
     [before, after].some((side) => side && textIn(side) === undefined),
   );
+  const turns = (state.byKind["check.summary"] ?? []).map(({ body }) => body.tests);
+  const tests = new Set(turns.flatMap((touched) => (touched ? [...touched.changed, ...touched.deleted] : [])));
   const notes = [
     ...(binary.length ? [`The patch only names these binary files: ${listed(binary.map(({ path }) => path))}.`] : []),
     ...(uncovered.length ? [`Changed, and not in the patch: ${listed(uncovered)}.`] : []),
+    ...(tests.size ? [`Tests changed or deleted: ${listed([...tests])}.`] : []),
     ...exported.notes,
   ];
   const checked = state.byKind["check.result"]?.at(-1)?.body;

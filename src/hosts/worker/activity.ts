@@ -60,6 +60,7 @@ async function attempt({ board, settings, plugins, trusted }: Station, session: 
           interactive: assigned.settings.ask,
           again: attempts > 1,
           signal: context.cancellationSignal,
+          onNotice: (text) => warn(`${oneLine(task.id)}: ${text}`),
           onOpen: (open) => attend(open, context, (question) => board.show(session, attempts, question)),
         });
   if (!(await board.finish(attempts, outcome))) throw new Error("another attempt began meanwhile");
@@ -67,7 +68,7 @@ async function attempt({ board, settings, plugins, trusted }: Station, session: 
   return next;
 }
 
-/** Logs the session's notices, and answers its questions, the oldest first, from the workflow's signals. */
+/** Answers the session's questions, the oldest first, from the workflow's signals. */
 function attend(session: Session, context: Context, show: (question?: OpenQuestion) => Promise<void>): void {
   const workflow = context.info.workflowExecution?.workflowId as string;
   const signal = context.cancellationSignal;
@@ -87,7 +88,6 @@ function attend(session: Session, context: Context, show: (question?: OpenQuesti
   }
 
   session.watch((update) => {
-    if (update.type === "notice") warn(`Session ${session.id}: ${update.text}`);
     if (!session.interactive || update.type !== "event" || !isKind(update.event, "question")) return;
     const { seq, body } = update.event;
     // A question that cannot be relayed would wait for ever.

@@ -147,8 +147,11 @@ function standingCalls(all: FileCall[], events: ChangeEvent[], { session }: Stat
     if (body.action === "undo") undoneAt.set(body.turn, seq);
     if (body.action === "redo") undoneAt.delete(body.turn);
   }
+  let next = 0;
   const calls = all.flatMap((call) => {
-    const path = pathUnder(root, call.args.path);
+    // After a failover the checkout is in another folder. A call's changes come just before its result, or later.
+    while (next < events.length - 1 && (events[next] as ChangeEvent).seq < call.seq - 1) next++;
+    const path = pathUnder(events[next]?.body.root ?? root, call.args.path);
     return path && call.seq > (undoneAt.get(call.turn) ?? -1) ? { ...call, path: prefix + path } : [];
   });
   return { calls, undone: [...undoneAt.keys()] as number[], prefix };

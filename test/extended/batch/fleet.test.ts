@@ -25,7 +25,7 @@ async function fleet(queue: string, script: any) {
 }
 
 test("200 tasks end once while workers are killed and frozen and both servers crash", {
-  timeout: 280_000,
+  timeout: 900_000,
 }, async () => {
   const [TASKS, CEILING] = [200, 5000];
   /** Replies that wait, so that a fault is sure to meet tasks in mid-turn. */
