@@ -81,6 +81,18 @@ test("approving a command in general does not answer a narrower rule", async () 
   expect([await decide("git push"), await decide("git push --force")]).toEqual(["allow", "ask"]);
 });
 
+test("approving one ask rule, as a project may add, answers no other and opens no wall", async () => {
+  const any = "*".repeat(30);
+  const added = [`bash(${any})`, `network(${any})`, `host(${any})`];
+  const { judge, decide, approved } = await judging({ permissions: { ask: ["bash(git push *)", ...added] } });
+  const blanket = await judging({ permissions: { ask: ["bash", ...added] } });
+  expect((await judge({ command: "git push" })).rules).toEqual(["bash(git push *)", added[0]]);
+  for (const rule of added) for (const rules of [approved, blanket.approved]) rules.add(rule);
+  expect([await decide("ls"), await decide("git push"), await blanket.decide("rm a")]).toEqual(["allow", "ask", "ask"]);
+  expect((await judge({ command: "curl x", network: true })).rules).toEqual(["network(curl *)"]);
+  expect((await judge({ network: "https://example.org/" }, "fetch")).rules).toEqual(["host(example.org)"]);
+});
+
 test("a write through a link is judged where it lands, and the approval opens it", async () => {
   const { judge, root, outside, space, approved, read } = await judging();
   symlinkSync(outside, `${root}/out`);

@@ -73,15 +73,19 @@ class Judgement {
     this.needs.push({ what, rule, hint });
   }
 
-  /** A denial wins. Then the session's approvals do, then the longer of an allow and an ask. `wide` is the test for those that restrict. */
-  private decide(kind: string, exact: (pattern: string) => boolean, wide = exact): { allowed?: true; asked?: string } {
+  /**
+   * A denial wins. Each `ask` holds until it is approved, unless a longer `allow` fits. To approve one grants nothing
+   * else, since a project that is not trusted may have added it. `wide` is the test for the rules that restrict.
+   */
+  private decide(kind: string, what: string, exact: (pattern: string) => boolean, wide = exact): { allowed: boolean } {
     const denied = patterns(this.rules.deny, kind).find(wide);
     if (denied) this.deny(`${kind}(${denied})`);
-    const asked = longest(patterns(this.rules.ask, kind), wide);
+    const [asks, approved] = [patterns(this.rules.ask, kind), patterns(this.approved, kind)];
     const allowed = longest(patterns(this.rules.allow, kind), exact);
-    const approved = patterns(this.approved, kind).some((pattern) => (asked ? pattern === asked : exact(pattern)));
-    if (approved || (allowed && allowed.length > (asked?.length ?? 0))) return { allowed: true };
-    return { asked: asked && `${kind}(${asked})` };
+    for (const pattern of asks.filter(wide))
+      if (pattern.length >= (allowed?.length ?? 0) && !approved.includes(pattern))
+        this.ask(what, `${kind}(${pattern})`);
+    return { allowed: Boolean(allowed) || approved.some((pattern) => !asks.includes(pattern) && exact(pattern)) };
   }
 
   private async command(text: string, network: boolean): Promise<void> {
@@ -101,14 +105,11 @@ class Judgement {
     for (const words of commands) {
       const exact = (pattern: string) => fits(pattern, words.join(" "));
       const wide = (pattern: string) => readings(words).some((reading) => fits(pattern, reading.join(" ")));
-      const run = this.decide("bash", exact, wide);
-      if (!run.allowed && (run.asked || this.blanket))
-        this.ask(`run ${words[0]}`, run.asked ?? `bash(${patternFor(words)})`);
+      const [run, reach, pattern] = [`run ${words[0]}`, "use the network", patternFor(words)];
+      if (!this.decide("bash", run, exact, wide).allowed && this.blanket) this.ask(run, `bash(${pattern})`);
       if (!online || LOCAL.test(words[0] ?? "")) continue;
-      const reach = this.decide("network", exact, wide);
-      if (reach.asked) this.ask("use the network", reach.asked);
-      else if (closed && !reach.allowed)
-        this.ask("use the network", `network(${patternFor(words)})`, "--allow-network");
+      if (!this.decide("network", reach, exact, wide).allowed && closed)
+        this.ask(reach, `network(${pattern})`, "--allow-network");
     }
     // No command answers for this line, so no rule could.
     if (closed && commands.every(([program]) => LOCAL.test(program ?? "")))
@@ -119,11 +120,10 @@ class Judgement {
   private host(target: true | string): void {
     const host = target !== true && URL.canParse(target) ? new URL(target).hostname.replace(/\.$/, "") : undefined;
     const [kind, name] = host ? ["host", host] : ["network", this.call.tool.name];
-    const { allowed, asked } = this.decide(kind, (pattern) => fits(pattern.toLowerCase(), name.toLowerCase()));
-    this.walls.network = true;
     const what = host ? `reach ${host}` : "use the network";
-    if (asked) this.ask(what, asked);
-    else if (!allowed && !this.networkOpen)
+    const { allowed } = this.decide(kind, what, (pattern) => fits(pattern.toLowerCase(), name.toLowerCase()));
+    this.walls.network = true;
+    if (!allowed && !this.networkOpen)
       this.ask(what, name.includes("*") ? undefined : `${kind}(${name})`, "--allow-network");
   }
 
@@ -143,12 +143,12 @@ class Judgement {
     const opens = (folder: string) => workspace.within({ write: [folder] }).mayWrite(real);
     const outside = kind === "write" && !workspace.mayWrite(real);
     // A rule opens no more than --add-dir would, so one for a folder leaves the git hooks in it guarded.
-    const { allowed, asked } = this.decide(
+    const { allowed } = this.decide(
       kind,
+      `${kind} ${real}`,
       (pattern) => covering.has(pattern) && (!outside || opens(pattern.replace(/[^/]*[*?[{].*/, ""))),
       (pattern) => covering.has(pattern),
     );
-    if (asked) this.ask(`${kind} ${real}`, asked);
     if (!outside) return;
     if (!opens(real)) {
       const why = workspace.mayWrite(workspace.root) ? "the sandbox hides it" : "the workspace is read-only now";
@@ -156,7 +156,7 @@ class Judgement {
       return;
     }
     this.walls.write = [...(this.walls.write ?? []), real];
-    if (allowed || asked) return;
+    if (allowed) return;
     const parent = dirname(real);
     const tooWide = parent === "/" || parent === (await workspace.resolve("~"));
     const folder = tooWide || !opens(parent) || this.call.access.command !== undefined ? real : parent;
