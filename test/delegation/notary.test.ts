@@ -24,3 +24,16 @@ test("children, a workflow, a job and a scheduled run all verify through a notar
   expect(await box.sworn(["schedule", "run", "--once"])).toMatchObject({ code: 0 });
   expect(statuses(await audit(id))).toMatchObject(PROVEN);
 });
+
+test("a schedule's budget comes out of a session that goes through a notary", async () => {
+  const { box, url, start, audit } = await notarised(() => "ok");
+  const session = await start({ budget: "4" });
+  await session.send("go");
+  expect(await session.command("/schedule in 1h --budget 3 -- later")).toContain("$3.00, taken from");
+  await session.send("more");
+  await session.close();
+  expect(statuses(await audit(session.id))).toMatchObject(PROVEN);
+  const added = await box.sworn(["schedule", "add", "in 0s", "now", "--notary", url, "--budget", "1"]);
+  expect(added.stdout, added.stderr).toContain("share $1.00.");
+  expect(await box.sworn(["schedule", "run", "--once"])).toMatchObject({ code: 0 });
+});

@@ -1,27 +1,7 @@
 import { chmodSync, existsSync } from "node:fs";
 import { expect, test } from "vitest";
 import { bodies, scratch } from "../support/index.ts";
-
-/** A server that only publishes. It reports each BAD, and what it can read of the file `secret`. */
-const SERVER = `
-const send = (message) => { const text = JSON.stringify({ jsonrpc: "2.0", ...message }); process.stdout.write("Content-Length: " + Buffer.byteLength(text) + "\\r\\n\\r\\n" + text); };
-let held = "";
-process.stdin.on("data", (chunk) => {
-  held += chunk;
-  for (let head; (head = /^Content-Length: (\\d+)\\r\\n\\r\\n/.exec(held)) && held.length >= head[0].length + +head[1]; ) {
-    const { id, method, params } = JSON.parse(held.substr(head[0].length, +head[1]));
-    held = held.slice(head[0].length + +head[1]);
-    if (id !== undefined) send(method === "initialize" ? { id, result: { capabilities: {} } } : { id, error: { code: -32601, message: "No" } });
-    const text = params?.textDocument?.text ?? params?.contentChanges?.[0].text;
-    if (text === undefined) continue;
-    if (text === "CRASH") process.exit(7);
-    let message = "bad";
-    try { message += require("fs").readFileSync("secret"); } catch {}
-    const start = { line: 0, character: text.indexOf("BAD") };
-    const { uri, version } = params.textDocument;
-    send({ method: "textDocument/publishDiagnostics", params: { uri, version, diagnostics: start.character < 0 ? [] : [{ range: { start, end: start }, message }] } });
-  }
-});`;
+import { SERVER } from "./support.ts";
 
 test("a user's server checks each edit, sees no denied file, and is started again after a crash", async () => {
   const box = scratch({ "server.cjs": SERVER, secret: "SECRET", "a.toy": "fine" });

@@ -74,3 +74,24 @@ export function fakeE2b(home: string) {
   };
   return { log, Sandbox: Sandbox as any };
 }
+
+/** A language server that only publishes. It reports each BAD, and what it can read of the file `secret`. */
+export const SERVER = `
+const send = (message) => { const text = JSON.stringify({ jsonrpc: "2.0", ...message }); process.stdout.write("Content-Length: " + Buffer.byteLength(text) + "\\r\\n\\r\\n" + text); };
+let held = "";
+process.stdin.on("data", (chunk) => {
+  held += chunk;
+  for (let head; (head = /^Content-Length: (\\d+)\\r\\n\\r\\n/.exec(held)) && held.length >= head[0].length + +head[1]; ) {
+    const { id, method, params } = JSON.parse(held.substr(head[0].length, +head[1]));
+    held = held.slice(head[0].length + +head[1]);
+    if (id !== undefined) send(method === "initialize" ? { id, result: { capabilities: {} } } : { id, error: { code: -32601, message: "No" } });
+    const text = params?.textDocument?.text ?? params?.contentChanges?.[0].text;
+    if (text === undefined) continue;
+    if (text === "CRASH") process.exit(7);
+    let message = "bad";
+    try { message += require("fs").readFileSync("secret"); } catch {}
+    const start = { line: 0, character: text.indexOf("BAD") };
+    const { uri, version } = params.textDocument;
+    send({ method: "textDocument/publishDiagnostics", params: { uri, version, diagnostics: start.character < 0 ? [] : [{ range: { start, end: start }, message }] } });
+  }
+});`;

@@ -82,6 +82,14 @@ test("odd answers give a clear result", async () => {
   for (const [path, answer] of Object.entries(answers)) expect((await fetch(site.url + path)).text).toMatch(answer[3]);
 });
 
+test("a page that is slow to convert holds nothing up, and can be cancelled", async () => {
+  const page = "<p>word <b>and</b></p>".repeat(200_000);
+  const site = await serve((_, response) => response.writeHead(200, { "content-type": "text/html" }).end(page));
+  const session = await scratch().start({ allowNetwork: true, privateHosts: [site.host] });
+  process.once("worker", () => void session.cancel());
+  expect((await session.main.call("fetch", { url: site.url })).status).toBe("cancelled");
+});
+
 test.each([
   ["brave", { web: { results: [{ title: "T", url: "U", description: "D" }] } }, { "x-subscription-token": "k" }],
   ["tavily", { results: [{ title: "T", url: "U", content: "D" }] }, { authorization: "Bearer k" }],

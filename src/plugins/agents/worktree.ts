@@ -5,19 +5,14 @@ import type {} from "../../plugin/changes.ts";
 import { fileTreeOf } from "../../plugin/file-tree.ts";
 import { git, tryGit } from "../../plugin/git.ts";
 import { type Lane, messageOf, SwornError } from "../../plugin/index.ts";
+import { serial } from "../../plugin/serial.ts";
 import { isUnder, rulePatterns } from "../../plugin/walls.ts";
 import type { Worktree } from "./events.ts";
 
 const AUTHOR = { "user.name": "Sworn", "user.email": "sworn@localhost" };
 
-let queue: Promise<unknown> = Promise.resolve();
-
 /** Git fails when it reads the list of worktrees while another is half made. */
-function inTurn<T>(job: () => Promise<T>): Promise<T> {
-  const done = queue.then(job);
-  queue = done.catch(() => {});
-  return done;
-}
+const inTurn = serial();
 
 const refuse = (cause: string) => new SwornError("unavailable", `${cause} Start a subagent without a worktree.`);
 

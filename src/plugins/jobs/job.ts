@@ -3,6 +3,7 @@ import { ancestry, masked, tell } from "../../plugin/background.ts";
 import { type Event, type Exit, isKind, joinLabels, type Lane, messageOf, oneLine } from "../../plugin/index.ts";
 import type { RunningCommand } from "../../plugin/jobs.ts";
 import { Capture, type Captured, MAX_OUTPUT } from "../../plugin/output.ts";
+import { serial } from "../../plugin/serial.ts";
 
 const LONGEST_WORD = 4096;
 const TAIL = 4000;
@@ -18,7 +19,7 @@ export class Job {
   private capture: Capture;
   /** A word that has not ended, which could be half a secret. */
   private held: Buffer = Buffer.alloc(0);
-  private writing: Promise<unknown> = Promise.resolve();
+  private readonly inOrder = serial();
   private size = 0;
   private killed?: string;
   private callLabels: string[];
@@ -83,12 +84,6 @@ export class Job {
   private keep(data: Buffer): Promise<void> {
     this.tail = (this.tail + data.subarray(-TAIL).toString()).slice(-TAIL);
     return this.inOrder(() => this.capture.write(data));
-  }
-
-  private inOrder<T>(job: () => T | Promise<T>): Promise<T> {
-    const done = this.writing.then(job);
-    this.writing = done.catch(() => {});
-    return done;
   }
 
   private newCapture(): Capture {

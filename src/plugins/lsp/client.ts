@@ -6,6 +6,7 @@ import { createMessageConnection, ErrorCodes, type MessageConnection } from "vsc
 import type { Diagnostic } from "vscode-languageserver-types";
 import { readText } from "../../plugin/documents.ts";
 import { messageOf, type Process, SwornError, type Workspace } from "../../plugin/index.ts";
+import { serial } from "../../plugin/serial.ts";
 import { type Launch, output, type Server } from "./servers.ts";
 import { TSSERVER, tsserverDiagnostics } from "./tsserver.ts";
 
@@ -40,7 +41,7 @@ export class Client {
   private readonly ready: Promise<string[]>;
   /** By real path. The most recently used is last. */
   private readonly documents = new Map<string, Document>();
-  private queue: Promise<unknown> = Promise.resolve();
+  private readonly inOrder = serial();
   private caughtUp = Date.now();
   private behind = false;
 
@@ -96,15 +97,13 @@ export class Client {
 
   /** Shows the server this file as it is now, and whatever else has changed. */
   open(path: string): Promise<Document> {
-    const opened = this.queue.then(async () => {
+    return this.inOrder(async () => {
       await this.ready;
       if (this.ended) await this.failure;
       if (this.behind) await this.catchUp();
       const real = await this.workspace.resolve(path);
       return this.show(real, await readText(this.workspace, real, MAX_FILE));
     });
-    this.queue = opened.catch(() => {});
-    return opened;
   }
 
   filesMayHaveChanged(): void {

@@ -130,7 +130,8 @@ export class Terminals {
 
   private async start(name: string, command: string, { network, write }: Args, { workspace, lane }: ToolContext) {
     const isFree = () => !this.open.has(name) || this.open.get(name)?.screen.exitCode !== undefined;
-    const taken = new SwornError("invalid", `Terminal ${name} is in use. Close it, or give another name.`);
+    const remedy = this.open.get(name)?.lane === lane.name ? "Close it, or give" : "It is another agent's, so give";
+    const taken = new SwornError("invalid", `Terminal ${name} is in use. ${remedy} another name.`);
     if (!isFree()) throw taken;
     if (this.open.size >= MAX_OPEN) throw new SwornError("limit", `${MAX_OPEN} terminals are open. Close one first.`);
     const process = await workspace.spawn(["bash", "--norc", "-c", command], { terminal: SIZE });

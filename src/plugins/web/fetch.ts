@@ -1,5 +1,8 @@
+import { once } from "node:events";
 import type { IncomingMessage } from "node:http";
+import { Worker } from "node:worker_threads";
 import * as z from "zod/mini";
+import { assetPath } from "../../plugin/assets.ts";
 import { contentVersion } from "../../plugin/bytes.ts";
 import { causesOf } from "../../plugin/http.ts";
 import { type Host, SwornError, type Tool, type ToolContext, type ToolOutput, tool } from "../../plugin/index.ts";
@@ -31,7 +34,19 @@ function decode(bytes: Buffer, type: string): string {
   }
 }
 
-async function read(response: IncomingMessage, url: URL, raw: boolean): Promise<ToolOutput> {
+async function markdownOf(html: string, { href }: URL, signal: AbortSignal): Promise<string> {
+  const worker = new Worker(assetPath("markdown.cjs"), { workerData: { html, page: href }, env: {}, execArgv: [] });
+  try {
+    return (await once(worker, "message", { signal }))[0];
+  } catch (cause) {
+    const message = `${href} is too large or too deeply nested to turn into Markdown. Fetch it with raw: true.`;
+    throw new SwornError("limit", message, { cause });
+  } finally {
+    void worker.on("error", () => {}).terminate();
+  }
+}
+
+async function read(response: IncomingMessage, url: URL, raw: boolean, signal: AbortSignal): Promise<ToolOutput> {
   const { statusCode = 0, headers } = response;
   const type = headers["content-type"]?.toLowerCase() ?? "";
   const notText = new SwornError("invalid", `${url.href} is not text (${type}). Download it with bash instead.`);
@@ -39,8 +54,7 @@ async function read(response: IncomingMessage, url: URL, raw: boolean): Promise<
   const bytes = await bodyOf(response, url);
   let text = decode(bytes, type);
   if (text.includes("\0")) throw notText;
-  if (!raw && /^(text\/html|application\/xhtml)/.test(type))
-    text = (await import("./markdown.ts")).markdownOf(text, url);
+  if (!raw && /^(text\/html|application\/xhtml)/.test(type)) text = await markdownOf(text, url, signal);
   const date = Date.parse(headers["last-modified"] ?? "") || undefined;
   return {
     text: `[${url.href}${statusCode === 200 ? "" : ` answered with status ${statusCode}`}]\n${text}`,
@@ -54,7 +68,7 @@ async function follow(start: URL, raw: boolean, allowed: string[], signal: Abort
     const response = await get(url, allowed, signal);
     try {
       const { location } = response.headers;
-      if (!location || !REDIRECTS.includes(response.statusCode ?? 0)) return await read(response, url, raw);
+      if (!location || !REDIRECTS.includes(response.statusCode ?? 0)) return await read(response, url, raw, signal);
       const next = addressOf(location, url);
       // The gate judged one host. Another needs a call of its own.
       if (next.hostname !== start.hostname)

@@ -1,8 +1,8 @@
-import { runInNewContext } from "node:vm";
+// HTML to Markdown, on a thread of its own: a page can be built to take the parser hours. It is built as
+// dist/assets/markdown.cjs.
+import { parentPort, workerData } from "node:worker_threads";
 import Turndown from "turndown";
-import { SwornError } from "../../plugin/index.ts";
 
-const MAX_SECONDS = 10;
 const UNSEEN = new Set(["SCRIPT", "STYLE", "NOSCRIPT", "TEMPLATE", "IFRAME", "SVG", "NAV"]);
 
 interface Element {
@@ -47,16 +47,4 @@ function converter(page: URL): Turndown {
   return service;
 }
 
-/** A page can be built to take the parser hours, and only a script's deadline can stop code that never yields. */
-export function markdownOf(html: string, page: URL): string {
-  try {
-    return runInNewContext(
-      "convert()",
-      { convert: () => converter(page).turndown(html) },
-      { timeout: MAX_SECONDS * 1000 },
-    );
-  } catch (cause) {
-    const message = `${page.href} is too large or too deeply nested to turn into Markdown. Fetch it with raw: true.`;
-    throw new SwornError("limit", message, { cause });
-  }
-}
+parentPort?.postMessage(converter(new URL(workerData.page)).turndown(workerData.html));

@@ -3,6 +3,7 @@ import { PassThrough } from "node:stream";
 import type { CommandHandle, Sandbox } from "e2b";
 import { type Host, messageOf, type Parts, type Process, SwornError } from "../../plugin/index.ts";
 import { remoteParts } from "../../plugin/remote.ts";
+import { serial } from "../../plugin/serial.ts";
 import type { E2bOptions } from "./index.ts";
 
 /** A sandbox that hears nothing for this long is paused, so a crash costs little and loses no file. */
@@ -37,12 +38,7 @@ async function start({ commands }: Sandbox, line: string): Promise<Process> {
     stderr.end();
   });
   // Each write is a request of its own, and they must arrive in order.
-  let queue: Promise<unknown> = Promise.resolve();
-  const inOrder = (send: () => Promise<void>) => {
-    const sent = queue.then(send);
-    queue = sent.catch(() => {});
-    return sent;
-  };
+  const inOrder = serial();
   return {
     stdout,
     stderr,

@@ -3,7 +3,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
 import type { Walls } from "../../plugin/index.ts";
 import { isGlob } from "../../plugin/walls.ts";
-import { entriesOf, isUnder, peek, realPath, type Site } from "./site.ts";
+import { entriesOf, isUnder, peek, realBelow, realPath, type Site } from "./site.ts";
 
 export type Right = "none" | "read" | "write";
 
@@ -109,7 +109,7 @@ export class Policy {
     const present = new Set(entriesOf(home).map(({ name }) => name));
     const inHome = (names: string[]) =>
       names.map((name) =>
-        present.has(name.split("/", 1)[0] ?? "") ? realPath(`${home}/${name}`) : `${home === "/" ? "" : home}/${name}`,
+        present.has(name.split("/", 1)[0] ?? "") ? realBelow(home, name) : `${home === "/" ? "" : home}/${name}`,
       );
     const config = realPath(paths.config);
     const closed = [realPath(paths.data), config, realPath(paths.cache), ...inHome(CREDENTIALS)];

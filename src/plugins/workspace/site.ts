@@ -39,14 +39,19 @@ const MAX_LINKS = 40;
 export function realPath(absolute: string, onDisk = (path: string) => path): string {
   if (onDisk(absolute) === absolute && existsSync(absolute) && realpathSync.native(absolute) === absolute)
     return absolute;
-  const names = absolute.split("/").reverse();
-  let real = "/";
+  return realBelow("/", absolute, onDisk);
+}
+
+/** The same for a path from a folder that is known to be real, whose own names need no second look. */
+export function realBelow(folder: string, path: string, onDisk = (real: string) => real): string {
+  const names = path.split("/").reverse();
+  let real = folder;
   let links = 0;
   for (let name = names.pop(); name !== undefined; name = names.pop()) {
     if (name === "" || name === ".") continue;
     const next = name === ".." ? dirname(real) : `${real === "/" ? "" : real}/${name}`;
     if (!peek(onDisk(next))?.isSymbolicLink()) real = next;
-    else if (++links > MAX_LINKS) throw new SwornError("invalid", `${absolute} is a loop of symbolic links.`);
+    else if (++links > MAX_LINKS) throw new SwornError("invalid", `${join(folder, path)} is a loop of symbolic links.`);
     else {
       const target = readlinkSync(onDisk(next));
       if (target.startsWith("/")) real = "/";
