@@ -70,8 +70,8 @@ function lookAround() {
   const roll = random(100);
   if (roll < 50 || !opened.length) return { read: opened[opened.push(pick(sources)) - 1] };
   if (roll < 65) return { read: pick(opened) };
-  const names = fs.readFileSync(here(`../${pick(opened)}`), "utf8").match(/\b[a-z]+[A-Z]\w+/g) ?? ["export"];
-  if (roll < 85) return { bash: `grep -rnw ${pick(names)} src | sort` };
+  const names = fs.readFileSync(here(`../${pick(opened)}`), "utf8").match(/\b[a-z]+[A-Z]\w+/g);
+  if (names && roll < 85) return { bash: `grep -rnw ${pick(names)} src | sort` };
   return { bash: pick(["git status --short", "git diff", `ls ${dirname(pick(opened))}`]) };
 }
 
