@@ -26,6 +26,7 @@ async function protectedServer() {
       state.grants.push(String(new URLSearchParams(body).get("grant_type")));
       return reply(200, { access_token: state.token, token_type: "Bearer", refresh_token: "again" });
     }
+    if (request.url === "/mcp/") return void response.writeHead(307, { location: "/mcp" }).end();
     if (request.url !== "/mcp") return reply(404);
     if (request.headers.authorization !== `Bearer ${state.token}`) return reply(401);
     if (request.method !== "POST") return reply(405);
@@ -70,4 +71,31 @@ test("a sign-in is kept, refreshed and forgotten, and a lost session is begun ag
 
   await box.sworn(["mcp", "logout", "s"]);
   expect(await box.sworn(["mcp", "list"])).toMatchObject(refused);
+});
+
+test("a redirect within the server is followed", async () => {
+  const { url } = await protectedServer();
+  const box = scratch();
+  await box.sworn(["mcp", "add", "s", `${url}/`, "-H", "Authorization: Bearer one"]);
+  expect((await box.sworn(["mcp", "list"])).stdout).toContain("mcp__s__who");
+});
+
+test("a URL with no type may be a server of the older transport", async () => {
+  let events: any;
+  const server = createServer(async (request, response) => {
+    if (request.method === "GET") {
+      events = response.writeHead(200, { "content-type": "text/event-stream" });
+      return void events.write("event: endpoint\ndata: /messages\n\n");
+    }
+    const { id, params } = JSON.parse(await text(request));
+    response.writeHead(request.url === "/messages" ? 202 : 405).end();
+    const result = { ...params, capabilities: {}, serverInfo: { name: "old", version: "1" } };
+    if (id !== undefined) events?.write(`data: ${JSON.stringify({ jsonrpc: "2.0", id, result })}\n\n`);
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void server.close().closeAllConnections());
+  const box = scratch();
+  await box.sworn(["mcp", "add", "old", `http://127.0.0.1:${(server.address() as any).port}/sse`]);
+  box.write("~/.config/sworn/mcp.json", box.read("~/.config/sworn/mcp.json").replace('"type": "http",', ""));
+  expect((await box.sworn(["mcp", "list"])).stdout).toBe("old: connected, 0 tools\n");
 });

@@ -160,6 +160,21 @@ test.each(["mcp__my.s", "mcp__my.s__read.*", "mcp__my.s__read.file"])(
   },
 );
 
+test.each(["mcp__my.s", "mcp__my.s__*"])("the deny rule %s holds for resources too", async (rule) => {
+  const options = { mcpServers: { "my.s": server() }, permissions: { deny: [rule] } };
+  const { results } = await resultsOf([call(groupName("my.s"), { resource: "note://plan" })], options);
+  expect(results[0].status).toBe("denied");
+});
+
+test("tools are found though the list of resources fails, and an editor's placeholder is never sent", async () => {
+  const mcpServers = { s: server(["no-resources"]), t: server([`\${input:token}`]) };
+  const { texts } = await resultsOf([call("mcp__s", { search: "echo" }), call("mcp__t__echo")], { mcpServers });
+  expect(texts).toEqual([
+    expect.stringMatching(/^mcp__s__echo.*resources could not be listed/s),
+    expect.stringMatching(/only an editor can fill .*input:token/),
+  ]);
+});
+
 test("a cancel ends a call that hangs", async () => {
   const box = scratch();
   await box.model([call("mcp__s__hang")]);

@@ -73,6 +73,8 @@ const methods = {
   }),
 };
 
+if (has("no-resources")) delete methods["resources/list"];
+
 createInterface(process.stdin).on("line", async (line) => {
   const { id, method, params = {}, result } = JSON.parse(line);
   if (id === "question") return answered(result);

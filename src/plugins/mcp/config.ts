@@ -40,6 +40,8 @@ function expand(value: unknown, env: Host["env"]): unknown {
   if (typeof value === "object" && value)
     return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, expand(inner, env)]));
   if (typeof value !== "string") return value;
+  const asked = /\$\{input:[^}]*\}/.exec(value);
+  if (asked) throw new Error(`only an editor can fill ${asked[0]}. Put the value in a variable, and write \${NAME}`);
   return value.replace(/\$\{(?:env:)?(\w+)(?::-([^}]*))?\}/g, (_, name: string, fallback?: string) => {
     const filled = env[name] || (fallback ?? env[name]);
     if (filled === undefined) throw new Error(`it needs the variable ${name}. Set it, or write \${${name}:-default}`);
@@ -47,8 +49,13 @@ function expand(value: unknown, env: Host["env"]): unknown {
   });
 }
 
-export function configOf(name: string, { settings, env, cwd }: Host): ServerConfig {
-  const given = expand(settings.mcpServers?.[name], { ...env, SWORN_PROJECT: cwd, workspaceFolder: cwd });
+export function configOf(name: string, { settings, env, cwd, paths }: Host): ServerConfig {
+  const given = expand(settings.mcpServers?.[name], {
+    ...env,
+    SWORN_PROJECT: cwd,
+    workspaceFolder: cwd,
+    userHome: paths.home,
+  });
   const { type, ...rest } = { ...(given as { type?: unknown }) };
   const { data, error } = schema.safeParse({
     ...rest,

@@ -44,6 +44,7 @@ export class Connection {
         capabilities: { roots: {}, elicitation: { form: {}, url: {} } },
         versionNegotiation: { mode: modern ? "auto" : "legacy" },
         listChanged: { tools: { autoRefresh: false, debounceMs: 0, onChanged: stale } },
+        listMaxPages: MAX_PAGES,
         logger: {},
       },
     );
@@ -82,3 +83,7 @@ export class Connection {
 /** Most servers take the `initialize` handshake. One that speaks only a later protocol refuses it. */
 export const refusesHandshake = (error: unknown): boolean =>
   error instanceof ProtocolError || (error instanceof SdkHttpError && error.status === 400);
+
+/** How a server of the older HTTP transport answers the newer one's first request. */
+export const refusesPost = (error: unknown): boolean =>
+  error instanceof SdkHttpError && [400, 404, 405].includes(error.status);

@@ -24,6 +24,8 @@ export function ruleCovers(rule: string, server: string, tool: string): boolean 
   const prefix = [`mcp__${server}`, group].find((start) => `${rule}__`.startsWith(`${start}__`));
   if (!prefix) return false;
   const member = rule.slice(prefix.length + 2);
-  if (member && !member.endsWith("*")) return tool === memberName(group, member);
+  // A rule for all of a server's tools holds for its resources too.
+  if (!member || member === "*") return `${tool}__`.startsWith(`${group}__`);
+  if (!member.endsWith("*")) return tool === memberName(group, member);
   return tool.startsWith(`${group}__${cleaned(member.slice(0, -1))}`);
 }

@@ -46,12 +46,14 @@ export function mcpParts(host: Host): Parts {
     }
   }
 
-  const isUsable = (name: string) => onlyTools?.some((tool) => `${tool}__`.startsWith(`${groupName(name)}__`)) ?? true;
+  const isUsable = (name: string) =>
+    !permissions?.deny?.some((rule) => ruleCovers(rule, name, groupName(name))) &&
+    (onlyTools?.some((tool) => `${tool}__`.startsWith(`${groupName(name)}__`)) ?? true);
   const startAll = () => Promise.all(names.filter(isUsable).map(warm));
 
   /** A server runs outside the sandbox, and its own word that a tool only reads is not taken. */
   const policy: Policy = (action) => {
-    if (action.type !== "call" || !action.access.sink?.startsWith("mcp:") || action.tool.readOnly) return;
+    if (action.type !== "call" || !action.access.sink?.startsWith("mcp:")) return;
     const { name } = action.tool;
     const from = action.access.sink.slice("mcp:".length);
     const ruleIn = (rules: string[] = []) =>
@@ -61,7 +63,7 @@ export function mcpParts(host: Host): Parts {
     // As for any tool, the longer of an allow and an ask wins.
     const [asked, allowed] = [ruleIn(permissions?.ask), ruleIn(permissions?.allow)];
     if (allowed && allowed.length > (asked?.length ?? 0) && (sandbox !== "read-only" || allowed === name)) return;
-    if (asked || sandbox === "read-only") {
+    if (asked || (sandbox === "read-only" && !action.tool.readOnly)) {
       const reason = `It needs approval to use ${name}, which may change things.`;
       return {
         decision: "ask",

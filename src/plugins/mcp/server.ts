@@ -4,7 +4,7 @@ import { type RequestOptions, SdkHttpError, StreamableHTTPClientTransport } from
 import { causesOf } from "../../plugin/http.ts";
 import { type Host, type Lane, oneLine, SwornError } from "../../plugin/index.ts";
 import { configOf, type ServerConfig } from "./config.ts";
-import { Connection, refusesHandshake } from "./connection.ts";
+import { Connection, refusesHandshake, refusesPost } from "./connection.ts";
 import { elicit } from "./elicit.ts";
 import { httpTransport } from "./http.ts";
 import { groupName } from "./names.ts";
@@ -96,19 +96,29 @@ export class Server {
   }
 
   private connect(): Promise<Connection> {
-    this.connecting ??= this.open(false)
-      .catch((error) => (refusesHandshake(error) ? this.open(true) : Promise.reject(error)))
-      .catch((error) => {
-        this.connecting = undefined;
-        throw error;
-      });
+    this.connecting ??= this.negotiate().catch((error) => {
+      this.connecting = undefined;
+      throw error;
+    });
     return this.connecting;
   }
 
-  private async open(modern: boolean): Promise<Connection> {
+  private async negotiate(): Promise<Connection> {
+    const { config } = this.own;
+    try {
+      return await this.open(config, false).catch((error) =>
+        refusesHandshake(error) ? this.open(config, true) : Promise.reject(error),
+      );
+    } catch (error) {
+      if (config.type || !refusesPost(error)) throw error;
+      // If it is no older server either, the first failure says more.
+      return this.open({ ...config, type: "sse" }, false).catch(() => Promise.reject(error));
+    }
+  }
+
+  private async open(config: ServerConfig, modern: boolean): Promise<Connection> {
     if (this.closed) throw new Error("the session has closed");
-    const { config, account } = this.own;
-    const transport = config.url ? httpTransport(config, account) : new StdioTransport(config, this.host);
+    const transport = config.url ? httpTransport(config, this.own.account) : new StdioTransport(config, this.host);
     const timeout = config.startTimeout * 1000;
     const connection = new Connection(transport, this.group, timeout, modern, this.host);
     const { client } = connection;

@@ -1,7 +1,7 @@
 // A server as tools: its group, which lists and searches, and each of its members. No schema of a server's is ever
 // declared to a provider, so none can get a request refused.
 import type { Tool as McpTool } from "@modelcontextprotocol/client";
-import { type Host, oneLine, SwornError, type Tool } from "../../plugin/index.ts";
+import { type Host, messageOf, oneLine, SwornError, type Tool } from "../../plugin/index.ts";
 import type { Connection, Definition, Listing } from "./connection.ts";
 import { type Block, callResult, outputOf } from "./content.ts";
 import { memberName } from "./names.ts";
@@ -54,7 +54,12 @@ export async function resourcesOf({
 
 async function search(connection: Connection, words: string): Promise<string> {
   const tools = best([...(await connection.list()).tools], words, ([, tool]) => [tool.name, tool.description]);
-  const resources = best(await resourcesOf(connection), words, (one) => [`${one.name} ${one.uri}`, one.description]);
+  const problems: string[] = [];
+  const all = await resourcesOf(connection).catch((error) => {
+    problems.push(`Its resources could not be listed: ${oneLine(messageOf(error))}`);
+    return [];
+  });
+  const resources = best(all, words, (one) => [`${one.name} ${one.uri}`, one.description]);
   const lines = [
     ...tools
       .slice(0, FOUND)
@@ -68,7 +73,8 @@ async function search(connection: Connection, words: string): Promise<string> {
       .map(({ uri, name, description = "" }) => `Resource ${uri}: ${oneLine(`${name} ${description}`)}`),
   ];
   const more = Math.max(0, tools.length - LISTED) + Math.max(0, resources.length - LISTED);
-  return [...lines, ...(more ? [`${more} more match. Use other words.`] : [])].join("\n") || "Nothing matches.";
+  if (more) lines.push(`${more} more match. Use other words.`);
+  return [lines.join("\n") || "Nothing matches.", ...problems].join("\n");
 }
 
 function groupTool(server: Server, description: string): Tool<{ search?: string; resource?: string }> {
