@@ -1,5 +1,5 @@
 // Turns the user's and trusted projects' files into plugins.
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, isAbsolute, join } from "node:path";
 import { type Host, messageOf, type Parts, type Plugin, type Settings, SwornError } from "../plugin/index.ts";
 import { isPath, readPlainFile } from "../settings/files.ts";
 import { isObject } from "../settings/layers.ts";
@@ -7,7 +7,7 @@ import type { Choices } from "./assemble.ts";
 import { locate, Modules } from "./modules.ts";
 import type { Resolution } from "./resolve.ts";
 
-const LISTS = ["tools", "prompt", "commands", "policies", "listeners"] satisfies (keyof Parts)[];
+const LISTS = ["tools", "prompt", "commands", "policies", "listeners", "agents"] satisfies (keyof Parts)[];
 const PARTS = [...LISTS, "provides", "policy", "hooks", "codecs", "resources", "events", "close"];
 const HOOKS = "open input beforeStep route beforeTool afterTool beforeEnd end close".split(" ");
 
@@ -22,7 +22,13 @@ function checked(parts: unknown): Parts {
   stray(parts.hooks ?? {}, HOOKS, "hook");
   const notList = LISTS.find((name) => parts[name] !== undefined && !Array.isArray(parts[name]));
   if (notList) throw new Error(`${notList} must be a list.`);
-  for (const tool of (parts as Parts).tools ?? []) {
+  const { tools = [], commands = [], resources = {} } = parts as Parts;
+  stray(resources, ["skills", "prompts", "agents"], "kind of resource");
+  if (!Object.values(resources).every((folders) => Array.isArray(folders) && folders.every(isAbsolute)))
+    throw new Error("each kind of resource is a list of absolute folders. Start them with import.meta.dirname.");
+  if (!commands.every((command) => /^[^\s/]+$/.test(command?.name ?? "") && typeof command.run === "function"))
+    throw new Error("a command needs a name, with no slash or space, and a run function.");
+  for (const tool of tools) {
     if (!/^[\w-]{1,64}$/.test(tool?.name ?? "")) throw new Error("a tool's name is up to 64 letters, digits, _ and -.");
     if (!("load" in tool) && !(tool.description && isObject(tool.input) && tool.run))
       throw new Error(`its tool ${tool.name} needs a description, an input and a run function.`);
