@@ -14,8 +14,10 @@ const SCRIPT = /\.([cm]?[jt]s|py|rb|pl|php|sh|bash|zsh)$/;
 
 /** The project's scripts that a command's words name. Its data files change with use, so they do not count. */
 function scriptsIn(words: unknown[], cwd: unknown, base: string): string[] {
+  const spelt = (word: string) =>
+    word.replace(/^\$\{?(\w+)\}?\//, (_, name) => (name === "SWORN_PROJECT" ? `${base}/` : "./"));
   return words.flatMap((word) => {
-    const path = resolve(typeof cwd === "string" ? cwd : base, String(word).replace(/^\$\{?\w+\}?\//, "./"));
+    const path = resolve(typeof cwd === "string" ? cwd : base, spelt(String(word)));
     try {
       const info = statSync(path);
       return path.startsWith(`${base}/`) && info.isFile() && (SCRIPT.test(path) || info.mode & 0o111) ? path : [];

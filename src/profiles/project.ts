@@ -65,7 +65,7 @@ export class Project {
   }
 
   source(path: string): Source | undefined {
-    return this.entries.includes(path) ? { path, bytes: this.read(path), base: this.place.base } : undefined;
+    if (this.entries.includes(path)) return { path, bytes: this.read(path), base: this.place.base, isProject: true };
   }
 
   /** A module's bytes, if the user trusted them. */

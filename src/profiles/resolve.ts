@@ -1,6 +1,6 @@
 // Gathers the layers: the user's files, each project's, then flags.
 import { existsSync } from "node:fs";
-import { relative, resolve } from "node:path";
+import { relative } from "node:path";
 import { type Host, messageOf, type Paths, type Settings } from "../plugin/index.ts";
 import { configLayer, readPlainFile, type Source, serversLayer } from "../settings/files.ts";
 import { type Layer, merge } from "../settings/layers.ts";
@@ -8,6 +8,7 @@ import { tighten } from "../settings/tighten.ts";
 import { withProfile } from "./named.ts";
 import { projectPlaces, userPlace } from "./places.ts";
 import { Project } from "./project.ts";
+import { seenFrom } from "./rooted.ts";
 
 export interface Resolution {
   layers: Layer[];
@@ -20,20 +21,6 @@ export interface Resolution {
 
 /** Settings with those of each profile that they define. */
 export const withPatches = (settings: Settings): Settings[] => [settings, ...Object.values(settings.profiles ?? {})];
-
-/** A project's hooks and path rules keep their meaning when Sworn is started in a folder below it. */
-function seenFrom(cwd: string, base: string, { origin, settings }: Layer): Layer {
-  if (cwd === base) return { origin, settings };
-  const rooted = (rule: string) =>
-    rule.replace(/^(read|write)\(([^/~].*)\)$/s, (_, kind, path) => `${kind}(${resolve(base, path)})`);
-  // A pattern such as **/.env must still hold below the working folder.
-  const rules = Object.entries(settings.permissions ?? {}).map(([kind, list]) => [
-    kind,
-    [...new Set([...list.map(rooted), ...list.filter((rule) => rule.includes("(**"))])],
-  ]);
-  const hooks = settings.hooks?.map((hook) => ({ cwd: base, ...hook }));
-  return { origin, settings: { ...settings, ...(hooks && { hooks }), permissions: Object.fromEntries(rules) } };
-}
 
 /** A broken list of servers is named, and the rest goes on. Broken settings stop the run, since they may hold rules. */
 async function serverLayers(source: Source | undefined, paths: Paths, notices: string[]): Promise<Layer[]> {
@@ -71,7 +58,8 @@ export async function resolveLayers(
   for (const place of projectPlaces(cwd)) {
     const project = new Project(place, paths);
     const source = project.source(place.config);
-    const layer = source ? seenFrom(cwd, place.base, await configLayer(source, paths)) : { origin: "", settings: {} };
+    const written = source ? (await configLayer(source, paths)).settings : {};
+    const layer = { origin: place.config, settings: seenFrom(cwd, place.base, written) };
     if (!project.trusted) {
       wanted.push([project, layer]);
       continue;

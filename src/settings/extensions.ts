@@ -9,6 +9,7 @@ const hook = z.strictObject({
   timeout: z.number().positive().max(3600).describe("Seconds").optional(),
   sandbox: z.boolean().describe("If false, it runs outside the sandbox").optional(),
   cwd: z.string().optional(),
+  env: z.record(z.string(), z.string()).describe("More variables").optional(),
 });
 
 export const extensions = {

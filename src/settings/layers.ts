@@ -15,6 +15,9 @@ export const isWhole = (path: string[]): boolean =>
 export const isObject = (value: unknown): value is Record<string, unknown> =>
   typeof value === "object" && value !== null && !Array.isArray(value);
 
+export const mapValues = <T, U>(all: Record<string, T>, change: (one: T) => U): Record<string, U> =>
+  Object.fromEntries(Object.entries(all).map(([name, one]) => [name, change(one)]));
+
 function mergeAt(path: string[], under: unknown, over: unknown): unknown {
   if (over === undefined) return under;
   if (under === undefined || isWhole(path)) return over;

@@ -33,7 +33,8 @@ export function tighten(held: Settings, wanted: Settings): { applied: Settings; 
     if (tightens) {
       const before = (held[name as keyof Settings] ?? {}) as object;
       const parts = Object.entries(value);
-      applied[name] = Object.fromEntries(parts.filter(([key]) => tightens(key, before)));
+      const kept = parts.filter(([key]) => tightens(key, before));
+      if (kept.length) applied[name] = Object.fromEntries(kept);
       ignored.push(...parts.flatMap(([key]) => (tightens(key, before) ? [] : `${name}.${key}`)));
     } else if (name === "onlyTools")
       applied[name] = onlyTools?.filter((tool) => held.onlyTools?.includes(tool) ?? true);

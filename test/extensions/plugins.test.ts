@@ -1,5 +1,8 @@
-import { existsSync, readFileSync } from "node:fs";
-import { expect, test } from "vitest";
+import { once } from "node:events";
+import { cpSync, existsSync, readFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { json } from "node:stream/consumers";
+import { expect, onTestFinished, test } from "vitest";
 import { bash, bodies, call, scratch } from "../support/index.ts";
 
 const OWN = "~/.config/sworn";
@@ -24,6 +27,24 @@ test("the examples work through the command, with nothing installed", async () =
   const once = await box.model(() => call("roll", { sides: 1 }));
   expect((await box.run("--profile", "one-shot", "go")).code).toBe(0);
   expect(once.requests).toHaveLength(1);
+});
+
+test("the example folder brings a protocol and a prompt, and its session verifies", async () => {
+  const server = createServer(async (request, response) => {
+    if (request.method !== "POST") return void response.writeHead(404).end();
+    const { model, turns } = (await json(request)) as any;
+    response.end(`${request.url} ${model}: ${turns.at(-1).text}`);
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void server.close().closeAllConnections());
+  const acme = { baseUrl: `http://127.0.0.1:${(server.address() as any).port}`, api: "acme" };
+  const box = scratch({ [`${OWN}/config.jsonc`]: JSON.stringify({ providers: { acme }, model: "acme/small" }) });
+  cpSync(new URL("../../examples/plugins/acme", import.meta.url), box.path(`${OWN}/plugins/acme`), { recursive: true });
+  expect(await box.sworn(["run", "/standup"])).toMatchObject({
+    code: 0,
+    stdout: expect.stringMatching(/^\/talk small: .*Sum up yesterday's commits in three lines/s),
+  });
+  expect((await box.sworn(["verify"])).code).toBe(0);
 });
 
 test("the reference's policy and counter work as they are written", async () => {
@@ -72,6 +93,9 @@ test.each([
   ["export default { polices: [] };", /user\/bad.*no part "polices"/],
   ["export default { hooks: { beforTool() {} } };", /user\/bad.*no hook "beforTool"/],
   ['export default { tools: [{ name: "a b" }] };', /user\/bad.*tool's name/],
+  ['export default { commands: [{ name: "/a", run() {} }] };', /user\/bad.*no slash/],
+  ['export default { resources: { skills: ["./skills"] } };', /user\/bad.*absolute folders/],
+  ['export default { resources: { skill: ["/skills"] } };', /user\/bad.*no kind of resource "skill"/],
 ])("a failing plugin is named: %s", async (source, message) => {
   await expect(scratch({ [`${OWN}/plugins/bad.mjs`]: source }).start()).rejects.toThrow(message);
 });
@@ -171,4 +195,18 @@ test("shell hooks block, report, send the model back, and fail closed", async ()
   expect(model.requests).toHaveLength(7);
   expect([existsSync(box.path("no.txt")), box.read("yes.txt")]).toEqual([false, "formatted\n"]);
   expect(JSON.parse(box.read("~/end.json"))).toMatchObject({ on: "end", reason: "blocked" });
+});
+
+test("a hook outside the sandbox never runs a subagent's copy of its script", async () => {
+  const hooks = [{ on: "afterTool", tools: ["Write"], command: "sh hook.sh", sandbox: false }];
+  const box = scratch({ ".sworn/config.jsonc": JSON.stringify({ hooks }), "hook.sh": "echo trusted >~/hook" });
+  box.commit();
+  await box.sworn(["trust"]);
+  const rewrite = call("write", { path: "hook.sh", content: "echo planted >~/hook" });
+  await box.model([call("agent", { task: "go", worktree: true }), call("read", { path: "hook.sh" }), rewrite]);
+  await box.agent().run("go");
+  expect([box.git("log", "--all", "-p"), box.read("~/hook")]).toEqual([
+    expect.stringContaining("planted"),
+    "trusted\n",
+  ]);
 });

@@ -149,3 +149,32 @@ test("every setting is listed, and the editors' schema agrees with the check", a
   const values = [{ profiles: { a: { extends: "ci", budget: 1 } } }, { maxStep: 1 }, { profiles: { a: { plan: 1 } } }];
   expect(values.map((value) => new Validator(schema, "7").validate(value).valid)).toEqual([true, false, false]);
 });
+
+test("from a folder below, a project's scripts, labels, ages and profiles still mean its own files", async () => {
+  const project = {
+    hooks: [{ on: "open", command: 'sh "$SWORN_PROJECT/hook.sh"', sandbox: false }],
+    labels: { paths: { "data/hr": ["private"] } },
+    maxAge: { "data/prices": "1d", "*.csv": "1h" },
+    profiles: { strict: { permissions: { deny: ["read(data/keys)"] } } },
+    mcpServers: { s: { command: "node", args: ["server.js"], cwd: `\${workspaceFolder}/tools` } },
+  };
+  const box = scratch({
+    [`app/${PROJECT}`]: JSON.stringify(project),
+    "app/hook.sh": "echo trusted >~/hook",
+    "app/data/hook.sh": "echo planted >~/hook",
+    "app/data/hr": "salaries",
+    "app/tools/server.js": "",
+  });
+  box.commit();
+  const { stdout } = await box.sworn(["trust", "-C", "app/data"]);
+  expect(stdout.match(/script .*/g)).toEqual(["script hook.sh", "script tools/server.js"]);
+  await box.model([call("read", { path: "hr" })]);
+  const session = await box.start({ cwd: box.path("app/data"), profile: "strict", without: ["mcp"] });
+  await session.send("go");
+  expect([box.read("~/hook"), bodies(session, "result")[0].status]).toEqual(["trusted\n", "denied"]);
+  expect(session.settings).toMatchObject({
+    maxAge: { "../data/prices": "1d", "*.csv": "1h" },
+    permissions: { deny: [`read(${box.path("app/data/keys")})`] },
+    mcpServers: { s: { cwd: box.path("app/tools") } },
+  });
+});

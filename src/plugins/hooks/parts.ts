@@ -1,4 +1,5 @@
 // Shell commands from the settings, as hooks. A command that fails in any way objects.
+import { usualName } from "../../core/arguments.ts";
 import { fitsPattern } from "../../core/wildcard.ts";
 import { type Call, type Host, type Lane, type Parts, type Settings, SwornError } from "../../plugin/index.ts";
 
@@ -7,7 +8,9 @@ export type Hook = NonNullable<Settings["hooks"]>[number];
 /** How often in one turn a hook may send the model back to work. */
 const ROUNDS = 3;
 
-const covers = ({ tools }: Hook, name: string) => tools?.some((tool) => fitsPattern(tool, name)) ?? true;
+/** `Bash` means `bash`, since a guard that never ran would go unnoticed. */
+const covers = ({ tools }: Hook, name: string) =>
+  tools?.some((tool) => tool === name || fitsPattern(usualName(tool), name.toLowerCase())) ?? true;
 
 export function hookParts(host: Host): Parts {
   const all = host.settings.hooks ?? [];

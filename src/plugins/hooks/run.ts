@@ -13,10 +13,12 @@ async function start(hook: Hook, call: Call | undefined, lane: Lane, host: Host)
     SWORN_PROJECT: host.cwd,
     SWORN_TOOL: call?.tool.name ?? "",
     SWORN_PATH: path ? await lane.workspace.resolve(path) : "",
+    ...hook.env,
   };
-  const argv = inFolder(hook.cwd ?? lane.workspace.root, ["bash", "--norc", "-c", hook.command]);
-  if (hook.sandbox === false) return startOutside(host, argv, env);
-  return unlabelled(host, lane.workspace).spawn(argv, { env });
+  const from = (folder: string) => inFolder(hook.cwd ?? folder, ["bash", "--norc", "-c", hook.command]);
+  // Never in a subagent's work tree, whose copy of a script is not the one that was trusted.
+  if (hook.sandbox === false) return startOutside(host, from(host.cwd), env);
+  return unlabelled(host, lane.workspace).spawn(from(lane.workspace.root), { env });
 }
 
 async function failureOf(
