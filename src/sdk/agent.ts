@@ -1,11 +1,13 @@
 import { realpathSync, statSync } from "node:fs";
+import type { $ZodType, output } from "zod/v4/core";
 import { SwornError } from "../core/errors.ts";
-import type { Host, Paths, Plugin, Session, Settings, StoredSession, ToolEntry, TurnResult } from "../plugin/index.ts";
+import type { Host, Paths, Plugin, Session, Settings, StoredSession, ToolEntry } from "../plugin/index.ts";
 import { pathsFrom } from "../plugin/paths.ts";
 import { assemble } from "../profiles/assemble.ts";
-import { findSession, type Origin, openSession, startSession, withPlugins } from "../runtime/open.ts";
+import { type Origin, openSession, startSession, withPlugins, withSession } from "../runtime/open.ts";
 import type { Environment } from "../runtime/session.ts";
 import { baseCommit } from "./base-commit.ts";
+import type { RunOptions, RunResult, RunUpdate } from "./run.ts";
 
 /** What a program can give an agent that a settings file cannot. */
 export interface AgentParts {
@@ -42,9 +44,10 @@ export class Agent {
   private readonly environment: Environment;
 
   constructor(
-    overrides: Settings,
-    { cwd = ".", env = process.env, tools, plugins = [], interactive = false }: AgentParts,
+    private readonly overrides: Settings,
+    private readonly parts: AgentParts,
   ) {
+    const { cwd = ".", env = process.env, tools, plugins = [], interactive = false } = parts;
     if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory())
       throw new SwornError("usage", `${cwd} is not a folder.`);
     this.cwd = realpathSync.native(cwd);
@@ -58,14 +61,28 @@ export class Agent {
     this.environment = { ...place, interactive, assemble: () => assemble(choices) };
   }
 
-  /** One turn in a new session. */
-  async run(prompt: string): Promise<TurnResult & { session: string }> {
-    const session = await this.start();
-    try {
-      return { ...(await session.send(prompt)), session: session.id };
-    } finally {
-      await session.close();
-    }
+  /** An agent like this one, with these settings and parts in place of its own. Tools and plugins are added. */
+  with(settings: Settings, parts: AgentParts = {}): Agent {
+    const tools = parts.tools ? [...(this.parts.tools ?? []), ...parts.tools] : this.parts.tools;
+    const plugins = [...(this.parts.plugins ?? []), ...(parts.plugins ?? [])];
+    const cwd = parts.cwd ?? this.cwd;
+    return new Agent({ ...this.overrides, ...settings }, { ...this.parts, ...parts, cwd, tools, plugins });
+  }
+
+  /** One turn, in a new session unless the options name one. */
+  async run<Schema extends $ZodType = $ZodType<undefined>>(
+    prompt: string,
+    options: RunOptions<Schema> = {},
+  ): Promise<RunResult<output<Schema>>> {
+    return (await import("./run.ts")).run(this, prompt, options);
+  }
+
+  /** As `run`, with each update as it happens and the result last. Leaving the loop cancels the turn. */
+  async *stream<Schema extends $ZodType = $ZodType<undefined>>(
+    prompt: string,
+    options: RunOptions<Schema> = {},
+  ): AsyncGenerator<RunUpdate<output<Schema>>, void> {
+    yield* (await import("./run.ts")).stream(this, prompt, options);
   }
 
   start({ id, ...origin }: StartOptions = {}): Promise<Session> {
@@ -79,10 +96,9 @@ export class Agent {
 
   /** A session's stored bytes, unchecked and without its lock. With no id, the project's latest. */
   read(id?: string): Promise<StoredSession & { id: string }> {
-    return withPlugins(this.environment, async (mounts) => {
-      const found = await findSession(mounts, this.cwd, id);
-      return { ...(await mounts.use("store").read(found)), id: found };
-    });
+    return withPlugins(this.environment, (mounts) =>
+      withSession(mounts, this.cwd, id, (found) => mounts.use("store").read(found)),
+    );
   }
 
   /** Lends the seams, such as the store or the signer, to a job that needs no session. */

@@ -1,0 +1,16 @@
+#!/usr/bin/env bash
+# The Python SDK, installed as a user installs it, against the built command.
+set -euo pipefail
+
+python3 -c 'import ensurepip' 2>/dev/null ||
+  flock /var/tmp/apt.lock sh -c 'apt-get update -qq && apt-get install -qqy python3 python3-venv'
+venv=$(mktemp -d)
+trap 'rm -rf "$venv"' EXIT
+python3 -m venv "$venv"
+"$venv/bin/pip" install -q ./python ruff mypy pytest
+
+cd python
+"$venv/bin/ruff" check .
+"$venv/bin/ruff" format --check .
+"$venv/bin/mypy" --strict
+"$venv/bin/pytest" -q

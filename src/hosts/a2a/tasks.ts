@@ -1,0 +1,158 @@
+// A context is a session, and a task is one turn of it.
+import { createHash, randomUUID } from "node:crypto";
+import { type Part, Task, TaskArtifactUpdateEvent, TaskStatusUpdateEvent } from "@a2a-js/sdk";
+import { AgentEvent, type AgentExecutor, type ExecutionEventBus, type RequestContext } from "@a2a-js/sdk/server";
+import {
+  codeOf,
+  type EndReason,
+  type Image,
+  isKind,
+  MAIN,
+  messageOf,
+  oneLine,
+  type Session,
+  storeImage,
+  type TurnResult,
+  type Update,
+} from "../../plugin/index.ts";
+import type { Agent } from "../../sdk/agent.ts";
+import { subjectOf } from "../view/blocks.ts";
+
+/** The library copies the whole task at each event, so progress goes out no oftener than this. */
+const PROGRESS_MS = 100;
+const STATES: Partial<Record<EndReason, string>> = {
+  done: "COMPLETED",
+  cancelled: "CANCELED",
+  refused: "REJECTED",
+  blocked: "REJECTED",
+};
+const CANCELLED: TurnResult = { reason: "cancelled", text: "" };
+
+/** Publishes one task's progress, and its end. */
+class Report {
+  private text = "";
+  private append = false;
+  private doing?: string;
+  private timer?: NodeJS.Timeout;
+
+  constructor(
+    private readonly ids: { taskId: string; contextId: string },
+    private readonly bus: ExecutionEventBus,
+  ) {}
+
+  see(update: Update): void {
+    if (update.type === "delta" && update.lane === MAIN && update.part === "text") this.text += update.text;
+    else if (update.type === "started" && update.lane === MAIN)
+      this.doing = oneLine(`${update.tool} ${subjectOf(update)}`);
+    else if (update.type === "event" && update.event.lane === MAIN && isKind(update.event, "request")) {
+      // The artifact is the latest reply, so a new one replaces it.
+      [this.text, this.append] = ["", false];
+    } else return;
+    this.timer ??= setTimeout(() => this.progress(), PROGRESS_MS);
+  }
+
+  status(state: string, text?: string, metadata?: object): void {
+    const message = text && { ...this.ids, messageId: randomUUID(), role: "ROLE_AGENT", parts: [{ text }] };
+    const status = { state: `TASK_STATE_${state}`, message: message || undefined, timestamp: new Date().toISOString() };
+    this.bus.publish(AgentEvent.statusUpdate(TaskStatusUpdateEvent.fromJSON({ ...this.ids, status, metadata })));
+  }
+
+  end({ reason, message, text }: TurnResult, session?: Session): void {
+    clearTimeout(this.timer);
+    if (text) this.artifact(text, false, true);
+    const sworn = { reason, session: session?.id, size: session?.head?.size, root: session?.head?.root };
+    this.status(STATES[reason] ?? "FAILED", reason === "done" ? undefined : (message ?? reason), { sworn });
+  }
+
+  private progress(): void {
+    if (this.text) this.artifact(this.text, this.append, false);
+    if (this.doing) this.status("WORKING", this.doing);
+    this.append ||= this.text !== "";
+    [this.text, this.doing, this.timer] = ["", undefined, undefined];
+  }
+
+  private artifact(text: string, append: boolean, lastChunk: boolean): void {
+    const artifact = { artifactId: "answer", name: "answer", parts: [{ text }] };
+    this.bus.publish(
+      AgentEvent.artifactUpdate(TaskArtifactUpdateEvent.fromJSON({ ...this.ids, artifact, append, lastChunk })),
+    );
+  }
+}
+
+async function messageFrom(parts: Part[], session: Session) {
+  const texts: string[] = [];
+  const images: Image[] = [];
+  for (const { content, mediaType } of parts) {
+    if (content?.$case === "data") texts.push(JSON.stringify(content.value));
+    else if (content?.$case === "raw" && mediaType.startsWith("image/"))
+      images.push(await storeImage(session.blobs, content.value));
+    else texts.push(String(content?.value));
+  }
+  return { text: texts.join("\n\n"), images: images.length ? images : undefined };
+}
+
+export class Tasks implements AgentExecutor {
+  readonly open = new Map<string, { stop: AbortController; ended: Promise<void> }>();
+  /** The last task of each context, for the next to wait on. */
+  private readonly last = new Map<string, Promise<void>>();
+
+  constructor(private readonly agent: Agent) {}
+
+  async execute({ taskId, contextId, userMessage }: RequestContext, bus: ExecutionEventBus): Promise<void> {
+    const task = Task.fromJSON({
+      id: taskId,
+      contextId,
+      status: { state: "TASK_STATE_SUBMITTED", timestamp: new Date().toISOString() },
+    });
+    bus.publish(AgentEvent.task({ ...task, history: [userMessage] }));
+    const report = new Report({ taskId, contextId }, bus);
+    const stop = new AbortController();
+    const before = this.last.get(contextId);
+    const stopped = new Promise((resolve) => stop.signal.addEventListener("abort", resolve));
+    const ended = Promise.race([before, stopped])
+      .then(() =>
+        stop.signal.aborted ? report.end(CANCELLED) : this.turn(contextId, userMessage.parts, report, stop.signal),
+      )
+      .catch((error) => report.end({ reason: "failed", message: messageOf(error), text: "" }));
+    const free: Promise<void> = Promise.all([before, ended]).then(() => {
+      if (this.last.get(contextId) === free) this.last.delete(contextId);
+    });
+    this.last.set(contextId, free);
+    this.open.set(taskId, { stop, ended });
+    await ended;
+    this.open.delete(taskId);
+  }
+
+  async cancelTask(taskId: string): Promise<void> {
+    const task = this.open.get(taskId);
+    task?.stop.abort();
+    await task?.ended;
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.open.keys()].map((id) => this.cancelTask(id)));
+  }
+
+  private async turn(contextId: string, parts: Part[], report: Report, signal: AbortSignal): Promise<void> {
+    const session = await this.sessionOf(contextId);
+    let result = CANCELLED;
+    try {
+      report.status("WORKING");
+      session.watch((update) => report.see(update));
+      const { text, images } = await messageFrom(parts, session);
+      signal.addEventListener("abort", () => session.cancel().catch(() => {})); // `send` reports a record that has failed
+      if (!signal.aborted) result = await session.send(text, { images });
+    } finally {
+      await session.close();
+    }
+    report.end(result, session);
+  }
+
+  /** The id is derived, so that a context outlives the server and a client can name no other session of the user's. */
+  private sessionOf(contextId: string): Promise<Session> {
+    const id = `a2a-${createHash("sha256").update(`${this.agent.cwd}\0${contextId}`).digest("hex").slice(0, 32)}`;
+    return this.agent
+      .open(id)
+      .catch((error) => (codeOf(error) === "not_found" ? this.agent.start({ id }) : Promise.reject(error)));
+  }
+}

@@ -1,0 +1,122 @@
+// `sworn acp`: version 1 of the Agent Client Protocol, on stdin and stdout.
+import { isAbsolute } from "node:path";
+import { Readable, Writable } from "node:stream";
+import * as acp from "@agentclientprotocol/sdk";
+import { codeOf, messageOf, type Settings, SwornError, VERSION } from "../../plugin/index.ts";
+import type { Agent } from "../../sdk/agent.ts";
+import { listSessions } from "../../sdk/sessions.ts";
+import type { Stdio } from "../rpc/stdio.ts";
+import { Thread } from "./thread.ts";
+
+const PAGE = 50;
+const CODES: Record<string, number> = { usage: -32602, invalid: -32602, not_found: -32002 };
+const CAPABILITIES: acp.AgentCapabilities = {
+  loadSession: true,
+  promptCapabilities: { image: true, embeddedContext: true },
+  mcpCapabilities: { http: true, sse: true },
+  sessionCapabilities: { list: {}, resume: {}, close: {}, additionalDirectories: {} },
+};
+
+type Place = Pick<acp.ResumeSessionRequest, "cwd" | "additionalDirectories" | "mcpServers">;
+
+/** The library would show any other error as "Internal error" alone. */
+const explained = <T>(work: Promise<T>): Promise<T> =>
+  work.catch((error) => {
+    throw new acp.RequestError(CODES[codeOf(error) ?? ""] ?? -32603, messageOf(error));
+  });
+
+function serverOf(server: acp.McpServer): NonNullable<Settings["mcpServers"]>[string] {
+  const byName = (pairs: acp.EnvVariable[]) => Object.fromEntries(pairs.map(({ name, value }) => [name, value]));
+  return "command" in server
+    ? { command: server.command, args: server.args, env: byName(server.env) }
+    : { type: server.type, url: server.url, headers: byName(server.headers) };
+}
+
+function settingsFor({ cwd, additionalDirectories = [], mcpServers = [] }: Place, addDir: string[]): Settings {
+  const relative = [cwd, ...additionalDirectories].find((path) => !isAbsolute(path));
+  if (relative !== undefined) throw new SwornError("usage", `"${relative}" is not an absolute path.`);
+  return {
+    ...(additionalDirectories.length && { addDirs: [...addDir, ...additionalDirectories] }),
+    ...(mcpServers.length && {
+      mcpServers: Object.fromEntries(mcpServers.map((server) => [server.name, serverOf(server)])),
+    }),
+  };
+}
+
+/** Resolves once the editor has gone and every session is closed. */
+export async function serveAcp(
+  agentIn: (cwd?: string) => Promise<Agent>,
+  { input, output }: Stdio,
+  { addDir = [] }: { addDir?: string[] },
+): Promise<void> {
+  const threads = new Map<string, Thread>();
+  let forms = false;
+
+  function threadOf(id: string): Thread {
+    const thread = threads.get(id);
+    if (thread) return thread;
+    throw acp.RequestError.sessionNotFound(id);
+  }
+
+  async function close(id: string): Promise<void> {
+    const thread = threads.get(id);
+    threads.delete(id);
+    await thread?.session.close();
+  }
+
+  async function open(params: Place & { sessionId?: string }, client: acp.AgentContext, replay = false) {
+    const { sessionId: id, cwd } = params;
+    const settings = settingsFor(params, addDir);
+    const agent = (await agentIn(cwd)).with(settings);
+    if (id !== undefined) await close(id);
+    const session = await (id === undefined ? agent.start() : agent.open(id));
+    const thread = new Thread(session, client, forms);
+    threads.set(session.id, thread);
+    if (replay) thread.updates.replay();
+    const configOptions = await thread.options();
+    setImmediate(() => thread.begin()); // after the response
+    return { sessionId: session.id, configOptions };
+  }
+
+  async function list({ cwd, cursor }: acp.ListSessionsRequest): Promise<acp.ListSessionsResponse> {
+    if (cursor && !/^\d{1,9}$/.test(cursor)) throw new SwornError("usage", "That cursor is not one that Sworn gave.");
+    const [from, to] = [Number(cursor ?? 0), Number(cursor ?? 0) + PAGE];
+    const found = await listSessions(await agentIn(cwd ?? undefined), { all: !cwd, limit: to + 1 });
+    const sessions = found
+      .slice(from, to)
+      .flatMap(({ id, cwd, title, modified }) =>
+        cwd ? { sessionId: id, cwd, title, updatedAt: new Date(modified).toISOString() } : [],
+      );
+    return { sessions, nextCursor: found.length > to ? String(to) : undefined };
+  }
+
+  const connection = acp
+    .agent({ name: "sworn" })
+    .onRequest("initialize", ({ params }) => {
+      forms = Boolean(params.clientCapabilities?.elicitation?.form);
+      const agentInfo = { name: "sworn", title: "Sworn", version: VERSION };
+      return { protocolVersion: acp.PROTOCOL_VERSION, agentCapabilities: CAPABILITIES, agentInfo, authMethods: [] };
+    })
+    .onRequest("session/new", ({ params, client }) => explained(open(params, client)))
+    .onRequest("session/load", ({ params, client }) => explained(open(params, client, true)))
+    .onRequest("session/resume", ({ params, client }) => explained(open(params, client)))
+    .onRequest("session/list", ({ params }) => explained(list(params)))
+    .onRequest("session/close", ({ params }) => explained(close(threadOf(params.sessionId).session.id)))
+    .onRequest("session/set_config_option", async ({ params: { sessionId, configId, value } }) => {
+      const thread = threadOf(sessionId);
+      if (configId !== "model") throw acp.RequestError.invalidParams(undefined, `there is no option ${configId}`);
+      await explained(thread.session.main.setModel(String(value)));
+      return { configOptions: await thread.options() };
+    })
+    .onRequest("session/prompt", async ({ params, signal }) => {
+      const thread = threadOf(params.sessionId);
+      const cancel = () => thread.cancel().catch(() => {}); // the prompt reports a record that has failed
+      signal.addEventListener("abort", cancel);
+      const stopped = explained(thread.prompt(params.prompt));
+      return { stopReason: await stopped.finally(() => signal.removeEventListener("abort", cancel)) };
+    })
+    .onNotification("session/cancel", ({ params }) => threads.get(params.sessionId)?.cancel())
+    .connect(acp.ndJsonStream(Writable.toWeb(output), Readable.toWeb(input) as ReadableStream<Uint8Array>));
+  await connection.closed;
+  await Promise.all([...threads.keys()].map(close));
+}

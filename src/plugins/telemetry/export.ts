@@ -1,0 +1,65 @@
+// A provider of its own for each session, so that a program's global one is left as it is.
+import { OTLPTraceExporter } from "@opentelemetry/exporter-trace-otlp-http";
+import { resourceFromAttributes } from "@opentelemetry/resources";
+import { BasicTracerProvider, BatchSpanProcessor, type SpanExporter } from "@opentelemetry/sdk-trace-base";
+import { type Host, messageOf, type Parts, type Settings, SwornError, VERSION } from "../../plugin/index.ts";
+import { Spans } from "./spans.ts";
+
+/** The longest that a collector can hold up a session's close. */
+const EXPORT_MS = 2000;
+const BATCH_MS = 1000;
+const LONGEST_VALUE = 65_536;
+
+function headersOf(host: Host, keys: Record<string, string> = {}): Record<string, string> {
+  const entries = Object.entries(keys).map(([header, variable]) => {
+    const value = host.use("credentials").get(variable);
+    if (value === undefined)
+      throw new SwornError("settings", `The telemetry header ${header} needs ${variable}. Set it.`);
+    return [header, value];
+  });
+  return Object.fromEntries(entries);
+}
+
+export function exportSpans(host: Host, settings: NonNullable<Settings["telemetry"]>): Parts {
+  const url = new URL(settings.endpoint);
+  url.pathname = url.pathname.replace(/(\/v1\/traces)?\/*$/, "/v1/traces");
+  let warned = false;
+  const warn = (error: unknown) => {
+    if (!warned) host.session().notice(`Some spans did not reach ${url.origin}: ${messageOf(error) || "no answer"}`);
+    warned = true;
+  };
+  const otlp = new OTLPTraceExporter({
+    url: url.href,
+    headers: headersOf(host, settings.headerKeys),
+    timeoutMillis: EXPORT_MS,
+  });
+  const exporter: SpanExporter = {
+    export: (spans, done) =>
+      otlp.export(spans, (result) => {
+        if (result.error) warn(result.error);
+        done(result);
+      }),
+    shutdown: () => otlp.shutdown(),
+  };
+  const provider = new BasicTracerProvider({
+    resource: resourceFromAttributes({ "service.name": settings.service ?? "sworn", "service.version": VERSION }),
+    spanLimits: { attributeValueLengthLimit: LONGEST_VALUE },
+    spanProcessors: [
+      new BatchSpanProcessor(exporter, { scheduledDelayMillis: BATCH_MS, exportTimeoutMillis: EXPORT_MS }),
+    ],
+  });
+  const spans = new Spans(provider.getTracer("sworn", VERSION), host, settings.content === true);
+  // Whether content may go takes a wait, and updates must keep their order.
+  let queue = Promise.resolve();
+  return {
+    policy: { endpoint: url.origin, content: settings.content === true },
+    listeners: [
+      (update) => {
+        if (update.type !== "event" && update.type !== "started") return;
+        const now = Date.now();
+        queue = queue.then(() => spans.see(update, now)).catch(warn);
+      },
+    ],
+    hooks: { close: () => queue.then(() => provider.shutdown()).catch(warn) },
+  };
+}
