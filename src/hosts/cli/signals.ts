@@ -1,11 +1,15 @@
+/** timeout(1) and npm can deliver one stop twice: to the process, and to its group. */
+const SAME_STOP_MS = 250;
+
 /** Calls `stop` at the first signal, so that work ends in good order. A second signal exits at once. */
 export function onInterrupt(stop: () => unknown): void {
-  let stopping = false;
+  let first: number | undefined;
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) {
     process.on(signal, () => {
-      if (stopping) process.exit(130);
-      stopping = true;
-      stop();
+      if (first === undefined) {
+        first = Date.now();
+        stop();
+      } else if (Date.now() - first > SAME_STOP_MS) process.exit(130);
     });
   }
 }
