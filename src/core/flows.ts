@@ -67,16 +67,35 @@ export const sinksOfRequest = ({ baseUrl, model }: Route, isSubagent: boolean): 
 export const networkSink = (target: unknown): string =>
   typeof target === "string" && URL.canParse(target) ? `network:${new URL(target).hostname}` : "network";
 
-/** An MCP server's tools are named `server__tool`. */
-export const serverOf = (tool: string): string | undefined => /^(.+?)__./.exec(tool)?.[1];
-
-export function labelsOfTool(policy: LabelPolicy, tool: string): string[] {
-  const server = serverOf(tool);
-  return [
-    ...labelsIn(policy.tools, (pattern) => fitsPattern(pattern, tool)),
-    ...labelsIn(policy.servers, (pattern) => server !== undefined && fitsPattern(pattern, server)),
-  ];
+/**
+ * An MCP server is the tool `mcp__SERVER`, and its own tools are `mcp__SERVER__NAME`. A name that providers would refuse
+ * is cut and given a hash there, so the policy's spelling of it is looked for.
+ */
+export function serverOf(policy: LabelPolicy, tool: string): string | undefined {
+  const spelt = /^mcp__(.+?)(?:__|$)/.exec(tool)?.[1];
+  const stem = /^(.*)_[0-9a-f]{6}$/.exec(spelt ?? "")?.[1];
+  if (stem === undefined) return spelt;
+  const inSinks = Object.keys(policy.sinks ?? {}).flatMap((sink) => serverIn(sink) ?? []);
+  const stemOf = (name: string) =>
+    name
+      .replace(/[^A-Za-z\d-]+/g, "_")
+      .slice(0, 17)
+      .replace(/_$/, "");
+  const isChanged = (name: string) => !name.includes("*") && (name.length > 24 || /[^\w-]|__|_$/.test(name));
+  return (
+    [...Object.keys(policy.servers ?? {}), ...inSinks].find((name) => isChanged(name) && stemOf(name) === stem) ?? spelt
+  );
 }
+
+export const serverIn = (sink = ""): string | undefined => /^mcp:(.+)/.exec(sink)?.[1];
+
+export const labelsOfServer = (policy: LabelPolicy, server: string | undefined): string[] =>
+  labelsIn(policy.servers, (pattern) => server !== undefined && fitsPattern(pattern, server));
+
+export const labelsOfTool = (policy: LabelPolicy, tool: string, server = serverOf(policy, tool)): string[] => [
+  ...labelsIn(policy.tools, (pattern) => fitsPattern(pattern, tool)),
+  ...labelsOfServer(policy, server),
+];
 
 /** The absolute path by its spelling alone, with no link followed. */
 export function spelled(root: string, path: string): string {

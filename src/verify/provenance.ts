@@ -29,6 +29,7 @@ export function recordedPolicy<T extends z.ZodMiniType>(plugin: string, schema: 
 interface Use {
   tool: string;
   args: Record<string, Json | undefined>;
+  isManual?: boolean;
 }
 
 /** A call as the model wrote it, and as the runtime says that it ran. A hook may have changed it in between. */
@@ -38,11 +39,12 @@ export function usesOf(id: string, lane: string, state: State, given?: Intent) {
   const intent = given ?? call?.intent ?? subcalls?.get(id)?.intent;
   let written: Use | undefined;
   try {
-    const { tool = "", given: args = {} } = call ? unwrapped(call.name, parseArguments(call.args)) : {};
-    written = call && { tool, args: fieldsOf(repair(args, ARGUMENTS)) };
+    const { tool = "", given: args = {}, isManual } = call ? unwrapped(call.name, parseArguments(call.args)) : {};
+    written = call && { tool, args: fieldsOf(repair(args, ARGUMENTS)), isManual };
   } catch {} // The runtime could not read it either, and ran nothing.
-  const tool = intent?.tool ?? (written?.tool === usualName(call?.name ?? "") ? call?.name : written?.tool);
-  const run =
+  const isAsNamed = written?.isManual || written?.tool === usualName(call?.name ?? "");
+  const tool = intent?.tool ?? (isAsNamed ? call?.name : written?.tool);
+  const run: Use | undefined =
     tool === undefined ? undefined : { tool, args: intent?.args ? fieldsOf(intent.args) : (written?.args ?? {}) };
   if (written && run && written.tool === usualName(run.tool)) written.tool = run.tool;
   return { written, run, intent };
@@ -65,29 +67,30 @@ export function sourcesOf({ lane, body }: Event<"result" | "subresult">, state: 
 
   function labelsOf(use: Use | undefined): string[] {
     if (!use || !ran) return [];
+    if (use.isManual) return flows.labelsOfServer(policy, flows.serverOf(policy, use.tool));
     const exposed = ROAMING.has(use.tool) ? exposedTo(intent, policy) : [];
     const named = FILE_TOOLS.has(use.tool) ? at(use.args.path) : [];
     return [...flows.labelsOfTool(policy, use.tool), ...named, ...exposed];
   }
   const stamped = (body.asOf ?? []).flatMap(({ source }) => (source.startsWith("/") ? at(source) : []));
-  // `use` with no arguments only shows a tool's manual.
-  return { run: [...labelsOf(run), ...stamped], written: run?.tool === "use" ? [] : labelsOf(written) };
+  return { run: [...labelsOf(run), ...stamped], written: labelsOf(written) };
 }
 
 /** The sinks that a call reaches when it starts. */
-export function outletsOf({ lane, body }: Event<"call" | "subcall">, state: State) {
+export function outletsOf({ lane, body }: Event<"call" | "subcall">, state: State, policy: flows.LabelPolicy) {
   const { written, run } = usesOf(body.call, lane, state, body);
   const { allowNetwork, sandbox } = fieldsOf(fieldsOf(state.mounted?.policy).workspace);
   const opened = body.walls?.network;
 
   function sinkOf({ tool, args }: Use): string | undefined {
-    const server = flows.serverOf(tool);
+    const server = flows.serverOf(policy, tool);
     if (server) return `mcp:${server}`;
     if (tool !== "bash") return opened || tool === "fetch" ? flows.networkSink(args.url) : undefined;
     return opened || args.network || allowNetwork || sandbox === "danger-full-access" ? "network" : undefined;
   }
-  return (run?.tool === "use" ? [] : [run, written]).flatMap((use) => {
-    const sink = use && sinkOf(use);
+  return [run, written].flatMap((use) => {
+    if (!use || use.isManual) return [];
+    const sink = sinkOf(use);
     return sink ? { sink, isCommand: use.tool === "bash" } : [];
   });
 }

@@ -21,12 +21,13 @@ export interface FileCall {
   args: { path: string; content?: string } & Parameters<typeof editsOf>[0];
 }
 
-/** Any tool can also be called through `use`. */
-export function unwrapped(name: string, given: Json): { tool: string; given: Json } {
+/** Any tool can also be called through `use`, which with no arguments only shows the tool's manual. */
+export function unwrapped(name: string, given: Json): { tool: string; given: Json; isManual?: boolean } {
   const outer =
     name.toLowerCase() === "use" ? repair(given, { properties: { tool: TEXT, args: { type: "object" } } }) : null;
   if (!isFields(outer) || typeof outer.tool !== "string") return { tool: usualName(name), given };
   const { tool, args, ...rest } = outer;
+  if (args === undefined && !Object.keys(rest).length) return { tool: usualName(tool), given: {}, isManual: true };
   return unwrapped(tool, args ?? rest);
 }
 

@@ -1,5 +1,14 @@
 // Judges each request and call before it happens. A call sees the paths whose labels its result will carry, and no others.
-import { governed, type LabelPolicy, labelsOfTool, networkSink, spelled } from "../../core/flows.ts";
+import {
+  governed,
+  type LabelPolicy,
+  labelsOfServer,
+  labelsOfTool,
+  networkSink,
+  serverIn,
+  serverOf,
+  spelled,
+} from "../../core/flows.ts";
 import { pathsNamedIn } from "../../plugin/flows.ts";
 import type { Call, Entry, Host, Lane, Route, ToolOutput, Verdict, Walls } from "../../plugin/index.ts";
 import { isKind, joinLabels, joinWalls } from "../../plugin/index.ts";
@@ -39,7 +48,7 @@ export class Guard {
     const outlets = this.outlets(call);
     const readers = await this.sinks.readers(lane);
     const asked = await this.labelsOf([...(access.read ?? []), ...(access.write ?? [])], lane);
-    const given = labelsOfTool(this.policy, tool.name);
+    const given = this.givenBy(call);
 
     // A result that the model may not have would end the conversation, so the call is refused instead.
     const refusal =
@@ -93,6 +102,13 @@ export class Guard {
 
   close(): void {
     this.history.close();
+  }
+
+  /** `use` is only ever the reading of a manual. A server writes its own, and may put anything in it. */
+  private givenBy({ tool, args, access }: Call): string[] {
+    const { policy } = this;
+    if (tool.name !== "use") return labelsOfTool(policy, tool.name, serverIn(access.sink));
+    return labelsOfServer(policy, serverOf(policy, (args as { tool: string }).tool));
   }
 
   /** Those who see the call's arguments, and whatever it reads. */
