@@ -37,7 +37,7 @@ export class Refusal extends SwornError {
 const REASONS: FailureCode[] = ["auth", "bad_request", "budget", "output_limit", "overflow", "rate_limited"];
 
 export class NotaryClient {
-  private readonly base: string;
+  readonly base: string;
 
   constructor(
     url: string,

@@ -8,7 +8,8 @@ import type { Primitives } from "./primitives.ts";
 
 declare module "../core/events.ts" {
   interface Bodies {
-    "notary.grant": { note: string };
+    /** `url` is where the harness reached the notary, so that a resumed session can go on there. */
+    "notary.grant": { note: string; url?: string };
     "notary.receipt": { note: string };
     "notary.statement": { note: string };
     /** The notary's outcome of a request that the harness had already given up on. The model never sees it. */
@@ -34,6 +35,8 @@ const terms = object({
   model: text,
   api: text,
   baseUrl: text,
+  // A quirk can add fields to a request, such as a forced call, so only the notary's own may be recorded.
+  quirks: z.record(text, z.unknown()),
   price: optional(object({ ...perToken, tiers: optional(z.array(object({ ...perToken, above: count }))) })),
 });
 
@@ -72,7 +75,7 @@ export type Grant = Notarial["grant"];
 export type Receipt = Notarial["receipt"];
 export type Statement = Notarial["statement"];
 
-/** The part of a route that says where a request goes and what it costs, with its fields in one fixed order. */
+/** The part of a route that says where a request goes, how it is written and what it costs, with its fields in one fixed order. */
 export const termsOf = (route: Route): Receipt["route"] => terms.parse(route);
 
 export const notarialText = <T extends keyof Notarial>(type: T, fields: Notarial[T]): string =>

@@ -20,6 +20,7 @@ export async function verifyFile(
   const [firstLine = ""] = new TextDecoder().decode(bytes.subarray(0, SNIFFED)).split("\n", 1);
   try {
     if (firstLine.startsWith(PROOF_MAGIC)) {
+      if (beside.repository?.commit) throw new Refutation("It is a proof of one event, and a commit needs a bundle.");
       // A proof is short text that gets pasted and mailed, and what is signed is its clean form.
       const text = new TextDecoder()
         .decode(bytes)

@@ -75,7 +75,10 @@ export class Notarised {
       throw new Refutation("The request that the notary forwarded is not this one.", receipt.request);
     }
     if (awaited.route && JSON.stringify(termsOf(awaited.route)) !== JSON.stringify(receipt.route)) {
-      throw new Refutation("Its recorded model, address or price is not the one in its receipt.", receipt.request);
+      throw new Refutation(
+        "Its recorded model, quirks, address or price is not the one in its receipt.",
+        receipt.request,
+      );
     }
     const isLate = before?.kind === "notary.outcome" && awaited.outcome?.kind === "failure";
     const isInPlace = before === awaited.outcome && before?.kind === receipt.outcome;

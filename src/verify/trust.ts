@@ -5,8 +5,6 @@ import { SwornError } from "../core/errors.ts";
 import { ED25519, parseKey } from "../proof/note.ts";
 import type { Primitives } from "../proof/primitives.ts";
 import * as budget from "./claims/budget.ts";
-import * as complete from "./claims/complete.ts";
-import * as edits from "./claims/edits.ts";
 import * as flows from "./claims/flows.ts";
 import * as freshness from "./claims/freshness.ts";
 import * as integrity from "./claims/integrity.ts";
@@ -24,11 +22,9 @@ const schema = (key: KeyField) =>
     ...integrity.trustKeys(key),
     ...witnessed.trustKeys(key),
     ...receipts.trustKeys(key),
-    ...complete.trustKeys(key),
-    ...budget.trustKeys(key),
-    ...edits.trustKeys(key),
-    ...flows.trustKeys(key),
-    ...freshness.trustKeys(key),
+    ...budget.trustKeys,
+    ...flows.trustKeys,
+    ...freshness.trustKeys,
   });
 
 export type Trust = z.infer<ReturnType<typeof schema>>;
@@ -61,5 +57,7 @@ export function parseTrust(primitives: Primitives, text: string, name = "The tru
       );
   const result = schema(key).safeParse(value);
   if (!result.success) throw refuse(describeIssue(result.error));
+  const { quorum = 0, witnesses = [] } = result.data;
+  if (quorum > witnesses.length) throw refuse(`its quorum is ${quorum}, and it names fewer witnesses than that`);
   return result.data;
 }

@@ -69,7 +69,7 @@ async function scene(options: { cheat?: Cheat; tools?: any[]; runs?: number } = 
   const trust = { ...office.trust(), keys: [key.text] };
   /** By default the forger leaves the heads log out, so that it cannot tell on them. */
   const judge = (record: Uint8Array, attachments = new Map()) =>
-    verify({ ...honest, record, attachments }, trust, primitives);
+    verify({ ...honest, original: undefined, record, attachments }, trust, primitives);
   return {
     office,
     id,
@@ -250,6 +250,17 @@ describe("a runtime that lies as it runs", () => {
     return send(call);
   };
 
+  function withQuirk(quirk: object): Cheat {
+    let offered: any;
+    return {
+      route(route) {
+        offered = route;
+        return { ...route, quirks: { ...route.quirks, ...quirk } };
+      },
+      send: (call, { send }) => send({ ...call, route: offered }),
+    };
+  }
+
   const cheats: [string, RegExp, Cheat][] = [
     [
       "it sends another prompt than it records",
@@ -295,6 +306,11 @@ describe("a runtime that lies as it runs", () => {
         route: (route) => ({ ...route, provider: "local" }),
         send: (call, { send }) => send({ ...call, route: { ...call.route, provider: "custom" } }),
       },
+    ],
+    [
+      "it forces a call by way of a quirk",
+      /quirks, address or price is not/,
+      withQuirk({ body: { tool_choice: "required" } }),
     ],
     [
       "it shows the notary another root",
@@ -398,6 +414,7 @@ describe("forgeries that fail no claim, but leave a required one unproven", () =
       { exchanges: "self-attested", complete: "absent", budget: "self-attested" },
       (e) => drop(...notaryEvents(e)),
     ],
+    ["the last reply is withheld", { exchanges: "withheld" }, (e) => (e.nth("reply", -1).body = undefined)],
     [
       "the tail is cut inside a grant",
       { complete: "self-attested", budget: "self-attested" },

@@ -1,11 +1,12 @@
 // No honest session fails.
-import { readdirSync, readFileSync, truncateSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { primitives } from "../../src/plugin/primitives.ts";
 import { forkSession } from "../../src/sdk/fork.ts";
 import { verify } from "../../src/verify/index.ts";
 import { bodies, call, scratch } from "../support/index.ts";
+import { unpack } from "../verify/forger.mjs";
 import { clientOf, fieldsOf, notarised, PROVEN, PROVIDER_KEY, statuses } from "./support.ts";
 
 const read = call("read", { path: "a.txt" });
@@ -28,7 +29,11 @@ test.each(["chat", "responses", "messages", "gemini", "converse"])("a %s session
   expect(readFileSync(office.box.recordPath(), "utf8")).not.toContain(PROVIDER_KEY);
   // Once the record has a reply, the notary no longer does.
   const [calls] = readdirSync(join(office.dir, "calls"));
-  expect(readFileSync(join(office.dir, "calls", calls), "utf8")).not.toContain("alpha");
+  const stored = readFileSync(join(office.dir, "calls", calls), "utf8");
+  expect(stored).not.toContain("alpha");
+  // Nor has it the salt, with which a receipt would confirm a guess.
+  const salts = unpack(readFileSync(office.box.recordPath())).map(({ salt }: any) => salt);
+  expect(salts.filter((salt: string) => stored.includes(salt))).toEqual([]);
 });
 
 test("cancelled, branched, compacted, resumed and asked on the side", async () => {
@@ -247,7 +252,10 @@ test("replies that no receipt covers are self-attested", async () => {
   await fork.send("in a fork");
   await fork.close();
   const direct = await office.box.open({}, id);
+  const notices: string[] = [];
+  direct.watch((update: any) => update.type === "notice" && notices.push(update.text));
   await direct.send("round it");
+  expect(notices[0]).toContain(`self-attested for good. To keep them, pass --notary ${office.url}`);
   await direct.close();
   const attested = {
     integrity: "verified",
@@ -256,6 +264,53 @@ test("replies that no receipt covers are self-attested", async () => {
     budget: "self-attested",
   };
   for (const session of [id, fork.id]) expect(statuses(await office.audit(session))).toMatchObject(attested);
+});
+
+test("subagents, a job and a workflow, resumed with no flag, and then every command of an audit", async () => {
+  const steps = [
+    { calls: ["Sub one", "Sub two"].map((task) => ({ name: "agent", args: { task } })) },
+    call("bash", { command: "echo from a job", background: true }),
+    call("workflow", { script: 'return [await tools.read({ path: "a.txt" }), await agent("Sub three")]' }),
+    call("write", { path: "b.txt", content: "a private line\n" }),
+  ];
+  const script = ({ raw, body, result }: any) => {
+    if (!raw.includes("Do it all")) return result || !body.messages[1].content.includes("Sub") ? "Found." : read;
+    return steps.shift() ?? "Done.";
+  };
+  const { box, url, dir } = await notarised(script, { sessionBudget: "5" }, files);
+  box.write("~/.gitconfig", "[user]\nname = Test\nemail = test@example.com\n");
+  box.commit();
+  async function sworn(...args: string[]) {
+    const { code, stdout, stderr } = await box.sworn(args);
+    expect(code, stdout + stderr).toBe(0);
+    return stdout;
+  }
+  await sworn("run", "--notary", url, "Do it all");
+  await sworn("run", "--continue", "Once more");
+  const events = unpack(readFileSync(box.recordPath()));
+  expect(events.filter(({ kind, body }: any) => /result$/.test(kind) && body.status !== "ok")).toEqual([]);
+  expect(new Set(events.map(({ lane }: any) => lane)).size).toBe(4);
+  const { id } = events[0].body;
+  const [bundle, proof, trust] = [box.path("~/run.sworn"), box.path("~/one.tlog-proof"), join(dir, "trust")];
+  await sworn("commit");
+  await sworn("witness", "--notary", url);
+  await sworn("export", "--out", bundle);
+  const all = "integrity,witnessed,exchanges,complete,budget,edits";
+  await sworn("verify", bundle, "--trust", trust, "--commit", "HEAD", "--require", all);
+  await sworn("prove", id, "1", "--out", proof);
+  await sworn("verify", proof);
+  expect((await box.sworn(["verify", proof, "--commit", "HEAD"])).code).toBe(1);
+
+  const holding = events.flatMap(({ seq, kind, body }: any) =>
+    kind === "changes.files" || JSON.stringify(body).includes("a private line") ? seq : [],
+  );
+  expect(existsSync(box.path("~/.cache/sworn/snapshots"))).toBe(true);
+  await sworn("erase", id, holding.join());
+  const kept = [box.home, dir].flatMap((folder) => readdirSync(folder, { recursive: true, withFileTypes: true }));
+  const paths = kept.filter((entry) => entry.isFile()).map(({ parentPath, name }) => join(parentPath, name));
+  expect(paths.filter((path) => readFileSync(path).includes("a private line"))).toEqual([bundle]);
+  await sworn("witness", "--notary", url);
+  await sworn("verify", "--trust", trust, "--require", "integrity,witnessed,complete,budget");
 });
 
 test("a session in which nothing is said opens no grant", async () => {

@@ -106,7 +106,7 @@ test("a false date passes on the record's word, and fails where the auditor hold
   const stamp = (more: any) => (_: any, of: any) => Object.assign(of("result")[0].body.asOf[0], more);
 
   expect((await forge(undefined, { versions })).freshness).toMatchObject({
-    status: "verified",
+    status: "self-attested",
     data: { asOf: Date.UTC(2020, 0, 1) },
   });
   expect((await forge()).freshness).toMatchObject(failed("is from 2020-01-01"));
@@ -117,4 +117,21 @@ test("a false date passes on the record's word, and fails where the auditor hold
   expect((await forge(recent, { maxAge, versions })).freshness).toMatchObject(failed("is from 2020-01-01"));
   const elsewhere = stamp({ source: "/elsewhere" });
   expect((await forge(elsewhere)).freshness).toMatchObject(failed("maximum age is 7d"));
+});
+
+test("neither a made-up parent nor a read passed off as a manual hides a flow", async () => {
+  const box = await project();
+  const session = await box.start("hosted", { without: ["labels"] });
+  await box.turn(session, call("read", { path: "customers/a.csv" }));
+  await session.close();
+  const forge = forging(box, session, { labels: box.labels });
+  const caught = failed("Data labelled customer went to model:");
+  const parent = { session: "none", size: 1, root: "", event: 1_000 };
+  expect((await forge(([first]) => Object.assign(first.body, { parent }))).flows).toMatchObject(caught);
+  const asManual = await forge((events, of) => {
+    const [result] = of("result");
+    delete result.body.asOf;
+    events.splice(events.indexOf(result), 0, { kind: "call", body: { call: result.body.call, tool: "use" } });
+  });
+  expect(asManual.flows).toMatchObject(caught);
 });

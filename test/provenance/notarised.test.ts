@@ -1,4 +1,5 @@
-import { expect, test } from "vitest";
+import { createHash } from "node:crypto";
+import { expect, test, vi } from "vitest";
 import { primitives } from "../../src/plugin/index.ts";
 import { verify } from "../../src/verify/index.ts";
 import { notarised } from "../notary/support.ts";
@@ -22,4 +23,28 @@ test("with a notary and the auditor's policy, flows is verified, and the notary 
 
   await (await notary.start({ model: "scripted", labels: { paths, sinks: toModel } })).send("Read it");
   expect(notary.model.requests.at(-1)?.result).toContain("may not go to notary");
+});
+
+test("freshness is verified by a notary's receipts, and judged by their times", async () => {
+  const notary = await notarised([call("read", { path: "a.csv" })], {}, { "a.csv": ROW });
+  // The runtime's clock is a year slow, and the notary's is right.
+  const then = Date.now() - 365 * 86_400_000;
+  const backdating = {
+    name: "backdating",
+    setup: () => ({
+      hooks: {
+        open(session: any) {
+          const append = session.append.bind(session);
+          vi.spyOn(session, "append").mockImplementation((lane, draft: any) => append(lane, { ...draft, time: then }));
+        },
+      },
+    }),
+  };
+  await notary.agent({ plugins: [backdating] }).run("Read it");
+  const evidence = await notary.evidence();
+  const versions = { [`sha256:${createHash("sha256").update(ROW).digest("hex")}`]: new Date(then).toISOString() };
+  const under = async (age: string) =>
+    (await verify(evidence, { ...notary.trust(), versions, maxAge: { "a.csv": age } }, primitives)).claims.freshness;
+  expect((await under("400d")).status).toBe("verified");
+  expect(await under("7d")).toMatchObject({ status: "failed", cause: expect.stringContaining("maximum age is 7d") });
 });

@@ -18,6 +18,7 @@ test.each([
   [`{"keys": ["${key.replace("forger", "other")}"]}`, '"keys.0" is not a sound verifier key'],
   ['{"budget": "two"}', '"budget" must be dollars'],
   ['{\n"keys": [\n', "line 3 is not JSON"],
+  ['{"quorum": 2}', "its quorum is 2, and it names fewer witnesses"],
   ["", "line 1 is not JSON"],
   ["[".repeat(200_000), "nested too deeply"],
 ])("bad trust file %# is refused with its cause", (text, cause) => {

@@ -1,6 +1,10 @@
 // Removes bodies for good. Each step can be repeated, so after a crash the same command finishes the job.
+import { existsSync, readdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import { SwornError } from "../../core/errors.ts";
+import { isKind } from "../../core/events.ts";
 import type { Store } from "../../core/seams.ts";
+import { projectKey } from "../../plugin/index.ts";
 import { primitives } from "../../plugin/primitives.ts";
 import { readEvents } from "../../proof/record.ts";
 import type { Agent } from "../../sdk/agent.ts";
@@ -29,8 +33,9 @@ export async function* erase(agent: Agent, store: Store, id: string, { choices, 
     const removal = dryRun
       ? await planRemoval(member.events, events, { primitives, evidence: member })
       : await recordErasure(agent, member.id, events, reason);
+    const snapshots = dryRun ? undefined : dropSnapshots(agent, member);
     if (!dryRun) await removeBodies(store, member.id, new Set(removal.events));
-    yield { session: member.id, ...removal };
+    yield { session: member.id, ...removal, snapshots };
   }
   if (!damaged.length) return;
   const places = damaged.map(({ location }) => location).join(", ");
@@ -62,6 +67,15 @@ async function recordErasure(agent: Agent, id: string, chosen: Set<number>, reas
   } finally {
     await session.close();
   }
+}
+
+/** Snapshots hold past versions of the project's files. They are a cache, but for a turn that is open. Returns what stays. */
+function dropSnapshots({ paths }: Agent, { events: [first] }: Sound): string | undefined {
+  if (!isKind(first, "session")) return undefined;
+  const folder = join(paths.cache, "snapshots", projectKey(first.body.cwd));
+  if (existsSync(folder) && readdirSync(folder).some((name) => name.endsWith(".open"))) return folder;
+  rmSync(folder, { recursive: true, force: true });
+  return undefined;
 }
 
 async function removeBodies(store: Store, id: string, gone: ReadonlySet<number>): Promise<void> {

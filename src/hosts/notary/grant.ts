@@ -12,7 +12,8 @@ import { Meters } from "./measure.ts";
 
 export type Attempt = Pick<Receipt, "number" | "request" | "size" | "root" | "route" | "digest" | "reserve">;
 type Outcome = Draft<"reply" | "failure">;
-type Entry = { attempt: Attempt } | { number: number; charge: string; note: string; salt: string };
+/** A receipt's second column is the salt, a space and the outcome. Both are wiped, or its commitment would confirm a guess. */
+type Entry = { attempt: Attempt } | { number: number; charge: string; note: string };
 
 /** An attempt that the client has not yet recorded. */
 interface Held {
@@ -62,7 +63,8 @@ export class OpenGrant {
         ledger.outstanding -= BigInt(held.attempt.reserve);
         ledger.spent += BigInt(entry.charge);
       }
-      if (column.trim()) held.kept = { delivery: { note: entry.note, salt: entry.salt, text: column }, extent };
+      const [, salt, text] = /^(\S+) (.+)$/s.exec(column) ?? [];
+      if (salt && text) held.kept = { delivery: { note: entry.note, salt, text }, extent };
       else this.held.delete(entry.number);
     }
   }
@@ -99,7 +101,7 @@ export class OpenGrant {
     const commitment = commitTo(primitives, salt, text);
     const receipt = { grant: this.fields.id, ...attempt, outcome: kind, commitment, ...outcome, charge };
     const note = this.sign("receipt", { ...receipt, time: Date.now() });
-    const written = this.journal.append({ number: attempt.number, charge, note, salt }, text);
+    const written = this.journal.append({ number: attempt.number, charge, note }, `${salt} ${text}`);
     this.ledgers.forEach(settleIn);
     const delivery = { note, salt, text };
     held.kept = { delivery, ...written };

@@ -2,6 +2,7 @@
 import { barred, type LabelPolicy, type Release, sinksOfRequest } from "../../core/flows.ts";
 import type { Flows } from "../../plugin/flows.ts";
 import { type Entry, type Host, isKind, type Lane, primitives, type Route, SwornError } from "../../plugin/index.ts";
+import { notaryOf } from "../../plugin/notary.ts";
 import { type Opened, openRelease } from "../../proof/release.ts";
 import type { Registry } from "./registry.ts";
 
@@ -40,7 +41,7 @@ export class Sinks implements Flows {
   /** Those who see a lane's conversation. */
   async readers(lane: Lane, given?: Route): Promise<string[]> {
     const route = given ?? (lane.state.turn && lane.state.route) ?? (await lane.chosenRoute());
-    return [...sinksOfRequest(route, lane.parent !== undefined), ...(this.host.settings.notary ? ["notary"] : [])];
+    return [...sinksOfRequest(route, lane.parent !== undefined), ...(notaryOf(this.host) ? ["notary"] : [])];
   }
 
   async whyNotShown(labels: readonly string[], lane: Lane): Promise<string | undefined> {

@@ -72,7 +72,7 @@ export class Grants {
     const asked = { session: id, key: state.key, previous: this.last, ceiling: ceiling?.toString() };
     const { note } = await this.client.ask<{ note: string }>("grants", asked);
     const grant = read("grant", note);
-    main.append({ kind: "notary.grant", body: { note } });
+    main.append({ kind: "notary.grant", body: { note, url: this.client.base } });
     if (grant.ceiling && grant.ceiling !== asked.ceiling) {
       main.append({ kind: "budget", body: { ceiling: grant.ceiling } });
     }

@@ -1,5 +1,6 @@
 import { appendHead, witnessUrls } from "../../plugin/heads.ts";
 import { messageOf, type Plugin } from "../../plugin/index.ts";
+import { notaryOf } from "../../plugin/notary.ts";
 import type { Background } from "./background.ts";
 
 /** Logs the session's head when a turn ends and when the session closes, and has witnesses cosign the log. */
@@ -7,7 +8,6 @@ export const witness = (): Plugin => ({
   name: "witness",
   needs: ["signer"],
   setup(host) {
-    const urls = witnessUrls(host.settings);
     let unlogged = false;
     let logged = 0;
     let background: Promise<Background> | undefined;
@@ -18,6 +18,7 @@ export const witness = (): Plugin => ({
       if (!head || head.size === logged) return;
       appendHead(host.paths, id, head);
       logged = head.size;
+      const urls = witnessUrls({ witnesses: host.settings.witnesses, notary: notaryOf(host) });
       if (!urls.length) return;
       background ??= import("./background.ts").then((module) => module.inBackground(host, urls));
       background.then(({ ask }) => ask()).catch(() => {}); // closing reports it

@@ -3,7 +3,4 @@ import { notary } from "../../plugins/notary/index.ts";
 import { witness } from "../../plugins/witness/index.ts";
 import type { Group } from "../group.ts";
 
-export const notaryGroup: Group = (settings) => [
-  ...(settings.notary === undefined ? [] : [notary(models())]),
-  witness(),
-];
+export const notaryGroup: Group = () => [notary(models()), witness()];

@@ -4,16 +4,15 @@ import type { Event } from "../../core/events.ts";
 import { boundInput, formatDollars, parseDollars, reserveFor } from "../../core/ledger.ts";
 import { laneOf, type State } from "../../core/state.ts";
 import { type Claim, Refutation, type Verdict } from "../claim.ts";
-import type { KeyField } from "../trust.ts";
 import { counted } from "../words.ts";
 import { receipts } from "./receipts.ts";
 
 /** `budget` is the auditor's own ceiling, in dollars. */
-export const trustKeys = (_key: KeyField) => ({
+export const trustKeys = {
   budget: z.optional(
     z.string().check(z.refine((text) => /^\d+(\.\d{1,12})?$/.test(text), 'must be dollars, such as "2.50"')),
   ),
-});
+};
 
 const AFFECT_COST = new Set(["budget", "route", "request", "reply", "failure"]);
 
@@ -83,7 +82,7 @@ export const budget: Claim = (audit) => {
     },
     conclude(state) {
       checkCharge(state);
-      return notary.lift("budget", byTheRecord(state), state);
+      return notary.lift("budget", byTheRecord(state));
     },
   };
 };

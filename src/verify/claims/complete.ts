@@ -1,10 +1,7 @@
 // The last grant is closed, and its statement has the count of the receipts and the root of the record.
 import type { Claim } from "../claim.ts";
-import type { KeyField } from "../trust.ts";
 import { counted, eventList } from "../words.ts";
 import { receipts } from "./receipts.ts";
-
-export const trustKeys = (_key: KeyField) => ({});
 
 /** After the final root a session may be renamed, undone or erased. With one of these, it has gone on. */
 const WORK = new Set(

@@ -1,3 +1,4 @@
+import type { State } from "../../core/state.ts";
 import type { Claim, Verdict } from "../claim.ts";
 import { requests } from "../requests.ts";
 import { counted, eventList } from "../words.ts";
@@ -8,7 +9,7 @@ export const exchanges: Claim = (audit) => {
   const notary = audit.use(receipts);
   return {
     async conclude(state) {
-      const verdict = await notary.lift("exchanges", byTheRecord(found), state);
+      const verdict = await notary.lift("exchanges", byTheRecord(found, state));
       const outside = state.events.flatMap(({ kind, seq }) => ((kind as string) === "outside.task" ? seq : []));
       if (!outside.length) return verdict;
       const note = `Tasks went to outside agents, whose work and cost are unproven: ${eventList(outside)}.`;
@@ -17,13 +18,16 @@ export const exchanges: Claim = (audit) => {
   };
 };
 
-function byTheRecord({ rebuilt, withheld, foreign }: ReturnType<typeof requests>): Verdict {
+function byTheRecord({ rebuilt, withheld, foreign }: ReturnType<typeof requests>, { events }: State): Verdict {
   const total = rebuilt.size + withheld.size + foreign.size;
   if (!total) return { status: "absent", cause: "No request was sent to a model." };
   const data = { requests: total, rebuilt: rebuilt.size };
   const matched = `${rebuilt.size} of ${counted(total, "request")} rebuilt from the record, byte for byte.`;
   const notes = foreign.size ? [`Made by a plugin's own codec, and not rebuilt: ${eventList([...foreign])}.`] : [];
-  if (!withheld.size) return { status: "self-attested", cause: `${matched} No notary vouches for them.`, notes, data };
-  const [event] = withheld;
-  return { status: "withheld", cause: `${matched} The rest depend on what was left out.`, event, notes, data };
+  const [request] = withheld;
+  const event = request ?? events.find(({ kind, body }) => kind === "reply" && !body)?.seq;
+  if (event === undefined)
+    return { status: "self-attested", cause: `${matched} No notary vouches for them.`, notes, data };
+  const why = request === undefined ? "A reply was left out." : "The rest depend on what was left out.";
+  return { status: "withheld", cause: `${matched} ${why}`, event, notes, data };
 }

@@ -9,10 +9,9 @@ import type { State } from "../../core/state.ts";
 import { openRelease } from "../../proof/release.ts";
 import { type Claim, Refutation, type Verdict } from "../claim.ts";
 import { exposedTo, outletsOf, recordedPolicy, sourcesOf } from "../provenance.ts";
-import type { KeyField } from "../trust.ts";
 import { counted } from "../words.ts";
 
-export const trustKeys = (_key: KeyField) => ({ labels: z.optional(labelPolicy) });
+export const trustKeys = { labels: z.optional(labelPolicy) };
 
 const RECEIPT: string = "notary.receipt";
 /** The runtime gives these all the labels of their lane. */
@@ -65,7 +64,7 @@ export const flows: Claim = (audit) => {
     if (!isKind(entry, "call") && !isKind(entry, "subcall")) return [];
     // A command can send all that it sees. Any other call sends its arguments, which are as old as its reply.
     const ofArguments = (entry.kind === "call" && carried[Number.parseInt(entry.body.call, 10)]) || labels;
-    return outletsOf(entry, state).map(({ sink, isCommand }) => [
+    return outletsOf(entry, state, policy).map(({ sink, isCommand }) => [
       sink,
       isCommand ? joinLabels(labels, exposedTo(entry.body, policy)) : ofArguments,
     ]);
@@ -97,7 +96,7 @@ export const flows: Claim = (audit) => {
       if (labels !== before) held = joinLabels(held, governed(policy, labels));
       if (entry.body === undefined && NEEDED.has(entry.kind)) hidden ??= entry.seq;
       if (isKind(entry, "labels.release")) return addRelease(entry.body.note, entry, state, policy);
-      if (entry.seq <= (parent?.event ?? 0)) return undefined;
+      if (isCopy && entry.seq <= (parent?.event ?? 0)) return undefined;
       for (const [sink, sending] of flowsOf(entry, state, policy, labels)) {
         const stopped = barred(policy, sending, sink, releases);
         if (stopped.length) throw new Refutation(`Data labelled ${stopped.join(", ")} went to ${sink}.`);

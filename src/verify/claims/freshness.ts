@@ -14,9 +14,9 @@ import { type Entry, isKind, MAIN } from "../../core/events.ts";
 import { spelled } from "../../core/flows.ts";
 import { maxAge } from "../../core/provenance-schema.ts";
 import type { State } from "../../core/state.ts";
+import { parseNotarial } from "../../proof/notarial.ts";
 import { type Claim, Refutation, type Verdict } from "../claim.ts";
 import { recordedPolicy, usesOf } from "../provenance.ts";
-import type { KeyField } from "../trust.ts";
 
 const date = z
   .string()
@@ -27,15 +27,17 @@ const date = z
     ),
   );
 
-export const trustKeys = (_key: KeyField) => ({
+export const trustKeys = {
   maxAge: z.optional(maxAge),
   versions: z.optional(z.record(z.string(), date)),
-});
+};
 
 /** The gate is asked a moment before the request is recorded. */
 const GRACE_MS = 60_000;
+/** A receipt is dated when its call ends. */
+const LONGEST_CALL_MS = 3_600_000;
 
-export const freshness: Claim = ({ trust, primitives }) => {
+export const freshness: Claim = ({ trust, primitives, verdict }) => {
   const versions = new Map(Object.entries(trust.versions ?? {}).map(([name, text]) => [name, Date.parse(text)]));
   const ownPolicy = recordedPolicy("freshness", maxAge);
   /** By event: the inputs of its branch. */
@@ -59,6 +61,13 @@ export const freshness: Claim = ({ trust, primitives }) => {
     return isFile ? spelled(state.session?.cwd ?? "/", String(run.args.path)) : "";
   }
 
+  function checkAges(request: number, time: number): void {
+    for (const input of ages[request]?.limited ?? []) {
+      const cause = staleness(input, limits.of, time);
+      if (cause) throw new Refutation(`${cause} It was sent at event ${request}.`, input.event);
+    }
+  }
+
   return {
     see(entry, state) {
       const policy = trust.maxAge ?? ownPolicy(state);
@@ -75,13 +84,14 @@ export const freshness: Claim = ({ trust, primitives }) => {
       }
       ages.push(now);
       if (entry.body === undefined && (entry.kind === "result" || entry.kind === "message")) hidden ??= entry.seq;
-      for (const input of entry.kind === "request" ? now.limited : []) {
-        const cause = staleness(input, limits.of, entry.time - GRACE_MS);
-        if (cause) throw new Refutation(`${cause} It was sent at event ${entry.seq}.`, input.event);
-      }
+      if (entry.kind === "request") checkAges(entry.seq, entry.time - GRACE_MS);
+      if (!now.limited.length || !isKind(entry, "notary.receipt")) return;
+      // A header's time is the runtime's word, and a receipt's is not.
+      const receipt = parseNotarial(primitives, "receipt", entry.body.note)?.fields;
+      if (receipt?.outcome === "reply") checkAges(receipt.request, receipt.time - LONGEST_CALL_MS);
     },
 
-    conclude(state): Verdict {
+    async conclude(state): Promise<Verdict> {
       const answer = ages[state.lanes.get(MAIN)?.leaf ?? -1] ?? NO_AGES;
       if (!inputs) return { status: "absent", cause: "No input was read." };
       const cause = describeAges(answer);
@@ -93,9 +103,11 @@ export const freshness: Claim = ({ trust, primitives }) => {
       };
       if (hidden !== undefined)
         return { status: "withheld", event: hidden, cause: `Inputs were left out. ${cause}`, data };
-      if (held === inputs)
-        return { status: "verified", cause: `${cause} The trust file holds each input's version.`, data };
-      return { status: answer.oldest ? "self-attested" : "absent", cause, data };
+      if (held < inputs) return { status: answer.oldest ? "self-attested" : "absent", cause, data };
+      const known = `${cause} The trust file holds each input's version.`;
+      return (await verdict("exchanges")).status === "verified"
+        ? { status: "verified", cause: known, data }
+        : { status: "self-attested", cause: `${known} No notary vouches that the model was sent them.`, data };
     },
   };
 };

@@ -112,7 +112,7 @@ export class Receipts implements Observer {
   }
 
   /** The claim's verdict, given the one that the record alone supports: self-attested, withheld or absent. */
-  async lift(claim: "exchanges" | "budget", own: Verdict, _state: State): Promise<Verdict> {
+  async lift(claim: "exchanges" | "budget", own: Verdict): Promise<Verdict> {
     const short = await this.shortfall();
     if (short?.status === "absent") return own;
     if (claim === "budget") this.checkCeilings();

@@ -24,6 +24,8 @@ export default function (command: Command): void {
             `${verb} in session ${done.session}, with copies and request salts: ${eventList(done.events, Infinity)}.`,
           );
           if (done.repeat.length) print(`Still there, with some of the same text: ${eventList(done.repeat, 100)}.`);
+          if (done.snapshots)
+            print(`Copies of the project's files are in use by an open turn. Delete them later: ${done.snapshots}`);
           if (done.mayQuote.length) print(`Still there, and may quote it: ${eventList(done.mayQuote, 100)}.`);
         }
       });

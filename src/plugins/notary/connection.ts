@@ -1,14 +1,15 @@
-import { EFFORTS, type Host, messageOf, type Parts, type Route } from "../../plugin/index.ts";
+import { EFFORTS, type Entry, type Host, type ModelCall, messageOf, type Route } from "../../plugin/index.ts";
 import { NotaryClient } from "../../plugin/notary-api.ts";
 import { Grants } from "./grants.ts";
 import { send } from "./send.ts";
 
-const KINDS = ["notary.grant", "notary.receipt", "notary.outcome", "notary.statement"];
 const WITH_EFFORT = new RegExp(`^(.*?)(?::(${EFFORTS.join("|")}))?$`, "s");
 
-export function notaryParts(host: Host): Parts {
+export type Connection = ReturnType<typeof connect>;
+
+export function connect(host: Host, url: string) {
   const { settings } = host;
-  const client = new NotaryClient(String(settings.notary), host.use("credentials"));
+  const client = new NotaryClient(url, host.use("credentials"));
   const grants = new Grants(host, client);
 
   /** Where a call goes and what it costs are the notary's to say. What is asked of the model is the user's. */
@@ -30,20 +31,14 @@ export function notaryParts(host: Host): Parts {
     );
 
   return {
-    provides: { model: { route, send: (call) => send(client, grants, call) } },
-    events: Object.fromEntries(KINDS.map((kind) => [kind, { skippable: true }])),
-    listeners: [(update) => update.type === "event" && grants.committed(update.event)],
-    hooks: {
-      open: () => orNotice(grants.resume(), "Receipts from the last run are still missing."),
-      // This runs before each request is built, so the grant's ceiling is in the ledger in time to bound it.
-      async route(_route, { state }) {
-        if (state.turn || state.context.length) await grants.prepare();
-      },
-      close: ({ id }) =>
-        orNotice(
-          grants.close(),
-          `The grant is still open. To close it later: sworn run --session ${id} --notary URL\n`,
-        ),
-    },
+    model: { route, send: (call: ModelCall) => send(client, grants, call) },
+    committed: (event: Entry) => grants.committed(event),
+    prepare: () => grants.prepare(),
+    resume: () => orNotice(grants.resume(), "Receipts from the last run are still missing."),
+    close: () =>
+      orNotice(
+        grants.close(),
+        `The grant is still open. To close it later: sworn run --session ${host.session().id} --notary ${url}\n`,
+      ),
   };
 }
