@@ -9,16 +9,12 @@ import { type Audit, type Claim, Refutation, type Verdict } from "../claim.ts";
 import { carry, changesByPath, type Hunk, hunksBetween, sameInGit } from "../patches.ts";
 import { type FileCall, fileCall, pathUnder, perform } from "../replay.ts";
 import { type Repository, trailersIn } from "../repository.ts";
-import type { KeyField } from "../trust.ts";
 import { counted, eventList } from "../words.ts";
 
 const MAX_NOTES = 40;
 const MAX_LINES = 200;
 
 type Files = Map<string, Content | undefined>;
-
-/** This claim's keys in the trust file, as optional `zod/mini` schemas. */
-export const trustKeys = (_key: KeyField) => ({});
 
 export const edits: Claim = (audit) => {
   const calls: FileCall[] = [];
