@@ -24,6 +24,15 @@ test("guides to a server, keeps the first prompt, and needs no guide the next ti
   const again = terminal(box, ["say more"]);
   await again.see("✓ Done");
   expect(model.requests).toHaveLength(2);
+  await again.send("/model local/other");
+  await again.see("saved as your model setting");
+  const third = terminal(box, []);
+  await third.ready();
+  third.press(KEY.up);
+  await third.see("│ › say more");
+  third.press(KEY.enter);
+  await third.see("✓ Done");
+  expect(model.requests[2].body.model).toBe("other");
 });
 
 test("a key is never shown, is saved for the user alone, and is out of the sandbox's sight", async () => {

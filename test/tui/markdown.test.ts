@@ -1,9 +1,11 @@
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { printable } from "../../src/core/text.ts";
 import { diffRows } from "../../src/hosts/tui/diff.ts";
 import { highlighterFor } from "../../src/hosts/tui/highlight.ts";
 import { MarkdownStream } from "../../src/hosts/tui/markdown.ts";
+
+vi.hoisted(() => delete process.env.NO_COLOR);
 
 const whole = (text: string, width = 40) => new MarkdownStream(width).advance(text, true);
 const plain = (text: string) => printable(whole(text).join("\n"));

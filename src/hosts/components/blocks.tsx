@@ -1,13 +1,15 @@
 import { useContext, useEffect, useMemo } from "preact/hooks";
 import type { BlobRef, Image } from "../../core/events.ts";
-import { oneLine, printable } from "../../core/text.ts";
+import { oneLine, printable, revealed } from "../../core/text.ts";
 import * as view from "../view/index.ts";
-import { Around, Contained, download, Fold, Latest, useAsync } from "./chrome.tsx";
-import { Code, Diff, Json, rowsOf, Tally, visible } from "./code.tsx";
+import { Around, Contained, download, First, Fold, Latest, useAsync } from "./chrome.tsx";
+import { Code, Diff, Json, rowsOf, Tally } from "./code.tsx";
 import { Markdown } from "./markdown.tsx";
 
 const BLOCKS_SHOWN = 60;
+const LANES_SHOWN = 5;
 const TAIL_LINES = 8;
+const SPEAKING = new Set(["bash", "agent", "workflow", "schedule"]);
 const STATUS: Partial<Record<view.CallBlock["status"], string>> = {
   error: "failed",
   denied: "denied",
@@ -109,11 +111,11 @@ function Reply({ block: { thinking, text, writing, failure, done } }: { block: v
 
 function Call({ block }: { block: view.CallBlock }) {
   const { expanded, showLane, readBlob } = useContext(Around);
-  const { tool, args, status, result, diff, lanes, byUser } = block;
+  const { tool, args, status, result, diff, display, lanes, byUser } = block;
   const rows = useMemo(() => (diff ? rowsOf(diff) : undefined), [diff]);
   const subject = view.subjectOf(block);
-  // What a command printed, and why a call failed, are worth seeing with no click.
-  const peek = result ? (tool === "bash" || status !== "ok" ? result.text : "") : block.output;
+  // What a command printed or a subagent said, and why a call failed, are worth seeing with no click.
+  const peek = result ? (SPEAKING.has(tool) || status !== "ok" ? result.text : "") : block.output;
   const tail = printable(view.outputLines(peek.slice(-4000)).slice(-TAIL_LINES).join("\n"));
   const save = async (ref: BlobRef) => download(`${tool}-output.txt`, (await readBlob(ref)) as BlobPart);
   const summary = (
@@ -137,13 +139,20 @@ function Call({ block }: { block: view.CallBlock }) {
         )}
       </Fold>
       {tail && <pre class="tail">{tail}</pre>}
+      {display && (
+        <div class="display">
+          <Markdown text={display} />
+        </div>
+      )}
       {rows && <Diff rows={rows} path={subject} />}
       <Images images={result?.images} />
-      {lanes.map((lane) => (
-        <button key={lane} type="button" class="link" onClick={() => showLane(lane)}>
-          Watch {lane} →
-        </button>
-      ))}
+      <First items={lanes} size={LANES_SHOWN}>
+        {(lane) => (
+          <button key={lane} type="button" class="link" onClick={() => showLane(lane)}>
+            Watch {lane} →
+          </button>
+        )}
+      </First>
     </div>
   );
 }
@@ -162,7 +171,7 @@ function Answered({ block: { question, answer, done } }: { block: view.QuestionB
   );
   return (
     <Fold class="step aside" summary={summary}>
-      <Code text={visible([question.text, question.reason, answer?.text].filter(Boolean).join("\n\n"))} />
+      <Code text={revealed([question.text, question.reason, answer?.text].filter(Boolean).join("\n\n"))} />
     </Fold>
   );
 }

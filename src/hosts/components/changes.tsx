@@ -3,11 +3,11 @@ import type { ComponentChildren } from "preact";
 import { useContext } from "preact/hooks";
 import { isKind } from "../../core/events.ts";
 import type { State } from "../../core/state.ts";
-import { oneLine } from "../../core/text.ts";
+import { oneLine, revealed } from "../../core/text.ts";
 import { type ChangeEvent, formatChanges, listed, netChanges, ofTurn, turnStacks } from "../../plugin/changes.ts";
 import { plural } from "../view/format.ts";
 import { Around, Contained, Empty, First, Fold, Problem, useAsync } from "./chrome.tsx";
-import { Diff, rowsOf, Tally, visible } from "./code.tsx";
+import { Diff, rowsOf, Tally } from "./code.tsx";
 
 const TURNS_SHOWN = 10;
 const FILES_SHOWN = 100;
@@ -89,7 +89,7 @@ function Turn({ title, events, children }: { title: string; events: ChangeEvent[
       <First items={files} size={FILES_SHOWN}>
         {(file) => <File key={file.path} file={file} open={files.length <= FILES_OPEN} />}
       </First>
-      {uncovered.length > 0 && <p class="warning">Changed, but not recorded: {visible(listed(uncovered))}</p>}
+      {uncovered.length > 0 && <p class="warning">Changed, but not recorded: {revealed(listed(uncovered))}</p>}
     </section>
   );
 }
@@ -98,7 +98,7 @@ function File({ file, open }: { file: Parameters<typeof formatChanges>[0][number
   const { value: rows = [], error } = useAsync(async () => rowsOf(await formatChanges([file])), [file]);
   const summary = (
     <>
-      <span class="subject">{visible(file.path)}</span>
+      <span class="subject">{revealed(file.path)}</span>
       <span class="figure">{file.before ? (file.after ? "" : "deleted") : "new"}</span>
       <Tally rows={rows} />
     </>

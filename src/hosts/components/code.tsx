@@ -1,14 +1,10 @@
 import { useMemo, useState } from "preact/hooks";
-import { printable } from "../../core/text.ts";
+import { printable, revealed } from "../../core/text.ts";
 import { First } from "./chrome.tsx";
 import { highlight } from "./highlight.tsx";
 
 const SHOWN_CHARACTERS = 50_000;
 const SHOWN_LINES = 60;
-
-/** For what someone approves or reviews: a character that would hide or reorder text is spelt out. */
-export const visible = (text: string): string =>
-  text.replace(/[^\P{Cc}\n\t]|\p{Bidi_Control}/gu, (mark) => `\\u{${mark.charCodeAt(0).toString(16)}}`);
 
 export function Code({ text, language }: { text: string; language?: string }) {
   const [all, setAll] = useState(false);
@@ -77,7 +73,7 @@ export function Diff({ rows, path }: { rows: Row[]; path: string }) {
             <i>{old}</i>
             <i>{now}</i>
             <b>{SIGNS[kind]}</b>
-            <code>{highlight(visible(text), kind === "hunk" ? "" : language)}</code>
+            <code>{highlight(revealed(text), kind === "hunk" ? "" : language)}</code>
           </div>
         )}
       </First>

@@ -9,6 +9,18 @@ import { unescaped } from "./highlight.tsx";
 /** A longer reply stays plain, since a node for each of its words would stall the page. */
 const LONGEST = 300_000;
 
+/** The time to read a paragraph grows with its length times its marks. Prose is far below this. */
+const MOST_WORK = 2_000_000;
+
+class BoundedLexer extends Lexer {
+  override inlineTokens(text: string, tokens: Token[] = []): Token[] {
+    const marks = text.match(/[[*_~<`]/g)?.length ?? 0;
+    if (marks * text.length <= MOST_WORK) return super.inlineTokens(text, tokens);
+    tokens.push({ type: "html", raw: text });
+    return tokens;
+  }
+}
+
 const nodes = (tokens: Token[] = []): ComponentChildren[] => tokens.map((token) => node(token as MarkedToken));
 
 function link(href: string, label: ComponentChildren) {
@@ -73,7 +85,7 @@ function node(token: MarkedToken): ComponentChildren {
 function lex(text: string): Token[] {
   const plain = [{ type: "html", block: true, raw: text }];
   try {
-    return text.length > LONGEST ? plain : Lexer.lex(text, { gfm: true, breaks: true });
+    return text.length > LONGEST ? plain : new BoundedLexer({ gfm: true, breaks: true }).lex(text);
   } catch {
     return plain; // nested past the stack's depth
   }

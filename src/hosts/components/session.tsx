@@ -2,6 +2,7 @@ import { useContext } from "preact/hooks";
 import { isKind, MAIN } from "../../core/events.ts";
 import type { State } from "../../core/state.ts";
 import { oneLine } from "../../core/text.ts";
+import { taskOf } from "../view/lanes.ts";
 import { Around } from "./chrome.tsx";
 
 export function titleOf({ name, events }: State): string {
@@ -16,7 +17,14 @@ export function Lanes({ state, current }: { state: State; current: string }) {
   return (
     <nav class="lanes" aria-label="Lanes">
       {[...state.lanes.values()].map(({ name, turn }) => (
-        <button key={name} type="button" class="badge" aria-pressed={name === current} onClick={() => showLane(name)}>
+        <button
+          key={name}
+          type="button"
+          class="badge"
+          title={taskOf(state, name)}
+          aria-pressed={name === current}
+          onClick={() => showLane(name)}
+        >
           {turn && <i class="pulse" />}
           {name === MAIN ? "Conversation" : name}
         </button>

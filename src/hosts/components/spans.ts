@@ -1,6 +1,7 @@
 // Where a session's time went: each message, request, call and question, from its start to its end.
 import { callId } from "../../core/context.ts";
 import { type Entry, isKind, type Json, MAIN, textOf } from "../../core/events.ts";
+import { calledBy, subjectOf } from "../view/blocks.ts";
 
 export interface Span {
   type: "input" | "model" | "tool" | "wait";
@@ -20,7 +21,7 @@ export interface Span {
 export function spansOf(events: readonly Entry[]): Span[] {
   const spans: Span[] = [];
   const open = new Map<string, Span>();
-  const asked = new Map<string, { name: string; args: string }>();
+  const asked = new Map<string, { tool: string; args: Json }>();
   let turn: Span["turn"] | undefined;
 
   function begin(key: string, first: Entry, type: Span["type"], name: string, subject = "", args?: Json): void {
@@ -41,20 +42,21 @@ export function spansOf(events: readonly Entry[]): Span[] {
     else if (entry.kind === "request") begin(`model ${lane}`, entry, "model", "model");
     else if (isKind(entry, "reply")) {
       const { parts } = entry.body;
-      for (const [index, part] of parts.entries()) if (part.type === "call") asked.set(callId(seq, index), part);
-      const calls = parts.flatMap((part) => (part.type === "call" ? `→ ${part.name}` : []));
+      for (const [index, part] of parts.entries())
+        if (part.type === "call") asked.set(callId(seq, index), calledBy(part));
+      const calls = parts.flatMap((part) => (part.type === "call" ? `→ ${calledBy(part).tool}` : []));
       end(`model ${lane}`, entry, { subject: textOf(parts) || calls.join(" ") });
     } else if (isKind(entry, "failure")) end(`model ${lane}`, entry, { subject: entry.body.message, failed: true });
     else if (entry.kind === "reply" || entry.kind === "failure") end(`model ${lane}`, entry, { subject: "(withheld)" });
     else if (isKind(entry, "call") || isKind(entry, "subcall")) {
-      const { call, tool = asked.get(call)?.name ?? "tool", args = asked.get(call)?.args ?? "" } = entry.body;
-      begin(`call ${lane} ${call}`, entry, "tool", tool, typeof args === "string" ? args : JSON.stringify(args), args);
+      const { call, tool = asked.get(call)?.tool ?? "tool", args = asked.get(call)?.args ?? "" } = entry.body;
+      begin(`call ${lane} ${call}`, entry, "tool", tool, subjectOf({ args }), args);
     } else if (isKind(entry, "result") || isKind(entry, "subresult")) {
       const { call, status, ms } = entry.body;
       const key = `call ${lane} ${call}`;
       // A call that was refused has no intent.
-      const { name = "tool", args = "" } = asked.get(call) ?? {};
-      if (!open.has(key)) begin(key, entry, "tool", name, args, args);
+      const { tool = "tool", args = "" } = asked.get(call) ?? {};
+      if (!open.has(key)) begin(key, entry, "tool", tool, subjectOf({ args }), args);
       // Results are recorded in the model's order, so the event's own time may be later than the call's end.
       const start = open.get(key)?.start ?? entry.time;
       end(key, entry, { failed: status !== "ok", end: ms === undefined ? entry.time : start + ms });

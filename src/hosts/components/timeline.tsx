@@ -5,9 +5,7 @@ import { replay, type State } from "../../core/state.ts";
 import { concat } from "../../proof/primitives.ts";
 import { portablePrimitives as primitives } from "../../verify/portable.ts";
 import { Renderer } from "../../wire/render.ts";
-import { subjectOf } from "../view/blocks.ts";
 import { formatCount, formatDuration, plural } from "../view/format.ts";
-import { parsed } from "../view/transcript.ts";
 import { Heading } from "./blocks.tsx";
 import { Around, download, Empty, Fold, Latest, Problem, useAsync } from "./chrome.tsx";
 import { Code, Json } from "./code.tsx";
@@ -24,8 +22,9 @@ export function Timeline({ state }: { state: State }) {
   const [query, setQuery] = useState("");
   if (!spans.length) return <Empty title="Nothing has happened yet">Each request and call will be listed here.</Empty>;
   const wanted = query.trim().toLowerCase();
-  const matches = ({ name, subject, first, last }: Span) =>
-    [first.seq, last?.seq].includes(Number(wanted)) || `${name} ${subject}`.toLowerCase().includes(wanted);
+  const matches = ({ name, subject, args = "", first, last }: Span) =>
+    [first.seq, last?.seq].includes(Number(wanted)) ||
+    `${name} ${subject} ${JSON.stringify(args)}`.toLowerCase().includes(wanted);
   return (
     <>
       <Totals spans={spans} />
@@ -70,14 +69,10 @@ function Totals({ spans }: { spans: Span[] }) {
 function Row({ span, state }: { span: Span; state: State }) {
   const { type, name, subject, first, last, start, end, turn, failed, args } = span;
   const whole = turn.end - turn.start;
-  const value = typeof args === "string" ? parsed(args) : args;
   const summary = (
     <>
       <span class="seq">{first.seq}</span>
-      <Heading
-        name={first.lane === MAIN ? name : `${first.lane}: ${name}`}
-        subject={type === "tool" ? subjectOf({ args: value ?? "" }) : subject}
-      />
+      <Heading name={first.lane === MAIN ? name : `${first.lane}: ${name}`} subject={subject} />
       <span class="track">
         <i style={{ left: percent(start - turn.start, whole), width: percent(end - start, whole) }} />
       </span>
@@ -86,7 +81,7 @@ function Row({ span, state }: { span: Span; state: State }) {
   );
   return (
     <Fold class={`span of-${type} ${failed ? "failed" : ""}`} summary={summary}>
-      {value !== undefined && <Payload title="Arguments" value={value} />}
+      {args !== undefined && <Payload title="Arguments" value={args} />}
       {isKind(first, "request") && (
         <Fold summary={<b>The exact request</b>}>
           <ExactRequest state={state} request={first} />

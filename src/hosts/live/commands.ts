@@ -1,6 +1,7 @@
 // The commands of every screen. What is not here is a plugin's, and what is no plugin's is an error.
 import { MAIN, oneLine, type Session, SwornError, textOf } from "../../plugin/index.ts";
 import { formatAge, plural } from "../view/format.ts";
+import { taskOf } from "../view/lanes.ts";
 import type { CommandInfo, Outcome } from "../view/live.ts";
 import type { LocalLive } from "./local.ts";
 
@@ -51,8 +52,11 @@ const COMMANDS: HostCommand[] = [
   {
     name: "model",
     usage: "[provider/id]",
-    description: "Choose the model",
-    run: (args, { session }) => (args ? undefined : import("./models.ts").then(({ pickModel }) => pickModel(session))),
+    description: "Choose the model, for new sessions too",
+    async run(args, live) {
+      const { keepModel, pickModel } = await import("./models.ts");
+      return args ? keepModel(args, live) : pickModel(live.session);
+    },
   },
   {
     name: "effort",
@@ -80,13 +84,16 @@ const COMMANDS: HostCommand[] = [
   },
   {
     name: "lanes",
-    description: "Watch a subagent, or the main conversation",
+    description: "Watch, message or cancel a subagent",
     run(lane, { session: { state } }) {
       if (state.lanes.has(lane)) return { type: "watch", lane };
       if (lane) throw new SwornError("usage", `There is no lane ${lane}. Choose one with /lanes.`);
       const choices = [...state.lanes.values()].map(({ name, turn, ended }) => ({
         label: name,
-        detail: name === MAIN ? "the conversation" : turn ? "working" : ended?.reason,
+        detail:
+          name === MAIN
+            ? "the conversation"
+            : [turn ? "working" : ended?.reason, taskOf(state, name)].filter(Boolean).join(" · "),
         line: `/lanes ${name}`,
       }));
       return choices.length > 1

@@ -1,12 +1,11 @@
 // A session of this process, as a screen uses it.
-import { type Answer, type BlobRef, isKind, messageOf, type Session, type Update } from "../../plugin/index.ts";
+import { type Answer, type BlobRef, isKind, MAIN, messageOf, type Session, SwornError } from "../../plugin/index.ts";
 import type { Agent } from "../../sdk/agent.ts";
-import type { Completions, Info, Input, Live, Outcome } from "../view/live.ts";
+import { isCommand } from "../view/lanes.ts";
+import type { Completions, Info, Input, Live, LiveUpdate, Outcome } from "../view/live.ts";
 import { USER_SHELL } from "../view/transcript.ts";
+import { withDisplay } from "./display.ts";
 import { InFlight } from "./in-flight.ts";
-
-/** A slash and a name. A path such as /etc/hosts is the start of a message. */
-const COMMAND = /^\/[^\s/]*(?:\s|$)/;
 
 export class LocalLive implements Live {
   private readonly inFlight = new InFlight();
@@ -20,8 +19,8 @@ export class LocalLive implements Live {
     readonly session: Session,
   ) {}
 
-  watch(listener: (update: Update) => void, from = 0): () => void {
-    const stop = this.session.watch(listener, from);
+  watch(listener: (update: LiveUpdate) => void, from = 0): () => void {
+    const stop = this.session.watch((update) => listener(withDisplay(this.session, update)), from);
     for (const update of this.inFlight.list()) listener(update);
     this.track();
     return stop;
@@ -55,9 +54,12 @@ export class LocalLive implements Live {
   async submit(input: Input): Promise<Outcome> {
     this.track();
     const line = input.text.trim();
-    if (COMMAND.test(line)) return (await import("./commands.ts")).runCommand(line, this);
+    if (isCommand(line)) return (await import("./commands.ts")).runCommand(line, this);
     if (line.startsWith("!")) await this.shell(line);
-    else {
+    else if (input.lane && input.lane !== MAIN) {
+      if (input.images?.length) throw new SwornError("usage", "A subagent takes only text. Remove the image.");
+      await this.session.command(`/agents send ${input.lane} ${line}`);
+    } else {
       // Attaching files takes time, and messages must keep their order.
       const sent = this.sending.then(() => this.send(input));
       this.sending = sent.catch(() => {});

@@ -1,8 +1,11 @@
-// /model and /effort with no argument: the choices.
-import { EFFORTS, type Session } from "../../plugin/index.ts";
+// The choices of /model and /effort.
+import { EFFORTS, messageOf, type Session } from "../../plugin/index.ts";
 import { formatPrice } from "../../plugin/price.ts";
+import { choiceOf } from "../view/footer.ts";
 import { formatCount } from "../view/format.ts";
 import type { Choice, Outcome } from "../view/live.ts";
+import { saveSetting } from "./connect.ts";
+import type { LocalLive } from "./local.ts";
 
 /** For a model that nothing describes. */
 const USUAL_EFFORTS = ["off", "low", "medium", "high"];
@@ -22,6 +25,18 @@ export async function pickModel(session: Session): Promise<Outcome> {
     title: "Model",
     choices: [...choices, { label: "Add a provider or a server…", line: "/login" }],
   };
+}
+
+export async function keepModel(choice: string, { agent, session }: LocalLive): Promise<Outcome> {
+  const text = (await session.command(`/model ${choice}`)) ?? "";
+  // With `--base-url`, a model's name means nothing to a later launch.
+  if (session.settings.baseUrl || session.settings.notary) return { type: "text", text };
+  try {
+    saveSetting(agent.paths, ["model"], choiceOf(await session.main.chosenRoute()));
+    return { type: "text", text: `${text}\nIt is saved as your model setting.` };
+  } catch (error) {
+    return { type: "text", text: `${text}\nIt is not saved for new sessions: ${messageOf(error)}` };
+  }
 }
 
 export async function pickEffort(session: Session): Promise<Outcome> {

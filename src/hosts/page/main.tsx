@@ -148,7 +148,7 @@ function Record({ examined, trust }: { examined: Examined; trust?: string }) {
       {tab !== "verdicts" && !failed && !trust && <p class="faint">Not checked against a trust file yet.</p>}
       <Contained key={tab}>
         {tab === "verdicts" && trust && (
-          <Verdicts report={report} basis={`Checked in this browser, with the keys and policy of ${trust}.`} />
+          <Verdicts report={report} basis={`Checked in this browser, against your trust file (${trust}).`} />
         )}
         {tab === "verdicts" && !trust && (
           <Outcome

@@ -1,8 +1,11 @@
 // The terminal interface: its session, its dialogs, and what comes of each line.
-import { MAIN, messageOf, type Route, type Session, SwornError, type Update } from "../../plugin/index.ts";
+import { MAIN, messageOf, type Route, readEvents, type Session, SwornError, type Update } from "../../plugin/index.ts";
 import type { Agent } from "../../sdk/agent.ts";
 import { typedPart } from "../view/blocks.ts";
+import { choiceOf } from "../view/footer.ts";
+import { isMessage } from "../view/lanes.ts";
 import type { Input, Outcome } from "../view/live.ts";
+import { View } from "../view/view.ts";
 import { Attached, joinRunning, localSource, type Source } from "./attached.ts";
 import { Composer } from "./composer.ts";
 import { type Controlled, Controls } from "./controls.ts";
@@ -44,7 +47,7 @@ export class App implements Controlled {
         this.controls.focused = focused;
       },
     });
-    this.screen = new Screen(listener, () => this.display.redraw());
+    this.screen = new Screen(listener, () => this.display.resized());
     this.display = new Display(this.screen, this);
     this.questions = new Questions(this, this.screen.terminal, this.display, (job) => this.attempt(job));
     this.keys = new Keys(source.preferences.keys);
@@ -89,12 +92,22 @@ export class App implements Controlled {
       source,
       (update) => this.attached?.source === source && this.onUpdate(update),
     );
-    const sent = attached.view.main.blocks.filter((block) => block.type === "user").slice(-HISTORY);
-    for (const { text } of sent) this.composer.remember(typedPart(text).typed);
+    this.remember(attached.view);
     // When the other process leaves the session, this one takes it over.
     const takeOver = () => this.attached === attached && !this.leaving && this.attempt(() => this.switchTo(source.id));
     if ("closed" in source.live) void source.live.closed.then(takeOver);
     return attached;
+  }
+
+  private remember({ main }: View): void {
+    const sent = main.blocks.filter((block) => block.type === "user").slice(-HISTORY);
+    for (const { text } of sent) this.composer.remember(typedPart(text).typed);
+  }
+
+  /** From the record and not from a file of its own, so that what is erased there is gone here too. */
+  async recallLastSession(): Promise<void> {
+    const stored = await this.agent.read().catch(() => undefined); // the folder may have none
+    if (stored) this.remember(new View(readEvents(stored.bytes)));
   }
 
   private async begin(opening?: string, atLaunch = false): Promise<void> {
@@ -139,12 +152,13 @@ export class App implements Controlled {
   async submit(input: Input): Promise<void> {
     const { attached } = this;
     const running = { line: input.text, since: Date.now() };
-    const isCommand = /^[/!]/.test(input.text);
+    const isCommand = !isMessage(input.text);
     if (isCommand) this.running = running;
-    if (this.lane !== MAIN) this.watch(MAIN);
+    // Its answer is shown in the conversation.
+    if (isCommand && this.lane !== MAIN) this.watch(MAIN);
     let outcome: Outcome;
     try {
-      outcome = await attached.live.submit(input);
+      outcome = await attached.live.submit({ ...input, lane: this.lane });
     } catch (error) {
       // A command is short and in the history. A message may have taken long to write.
       if (!isCommand) this.composer.restore(input.text);
@@ -231,8 +245,7 @@ export class App implements Controlled {
   /** A new session goes on with the model of the last. */
   private async fresh(route: Route | undefined): Promise<Session> {
     const session = await this.agent.start();
-    const choice = route && `${route.provider}/${route.model}${route.effort ? `:${route.effort}` : ""}`;
-    if (choice) await session.main.setModel(choice).catch((error) => session.notice(messageOf(error)));
+    if (route) await session.main.setModel(choiceOf(route)).catch((error) => session.notice(messageOf(error)));
     return session;
   }
 }

@@ -9,11 +9,13 @@ import type {
   SummaryBlock,
   UserBlock,
 } from "../view/blocks.ts";
-import { fieldsOf, outputLines, subjectOf, titleOf, typedPart } from "../view/blocks.ts";
+import { fieldsOf, outputLines, subjectOf, typedPart } from "../view/blocks.ts";
 import { ENDINGS, formatDuration, plural, turnFigures, turnFindings } from "../view/format.ts";
 import type { View } from "../view/view.ts";
 import { diffRows } from "./diff.ts";
 import type { Keys } from "./keys.ts";
+import { MarkdownStream } from "./markdown.ts";
+import { laneActivity } from "./status.ts";
 import {
   accent,
   bold,
@@ -36,8 +38,6 @@ export interface Look {
   expanded: boolean;
   thinking: boolean;
   keys: Keys;
-  /** Markdown lines that a tool wants in place of its result, if any. */
-  display?(call: CallBlock): string[] | undefined;
 }
 
 const OUTPUT_LINES = 5;
@@ -103,19 +103,17 @@ function callLines(call: CallBlock, view: View, look: Look): string[] {
     title = [...title.slice(0, COMMAND_LINES - 1), `  ${joined([dim(`… (${look.keys.name("expand")})`), facts])}`];
   }
   if (changed) return [...title, ...diff(changed.rows, look.expanded ? EXPANDED_LINES : DIFF_LINES, look)];
-  const lanes = call.done ? [] : call.lanes.map((lane) => BAR + dim(clip(laneActivity(view, lane), look.width - 4)));
-  const own = look.display?.(call)?.map((line) => BAR + line);
+  const working = call.done ? [] : call.lanes.filter((lane) => view.lane(lane).turn).slice(0, OUTPUT_LINES);
+  const lanes = working.map((lane) => BAR + dim(clip(laneActivity(view, lane), look.width - 4)));
+  const own =
+    call.display === undefined || look.expanded
+      ? undefined
+      : new MarkdownStream(look.width - 4).advance(call.display, true).map((line) => BAR + line);
   // The user who ran a command wants all that it printed.
   const body =
     own ??
     (quiet ? [] : output(result?.text ?? call.output, call.byUser && call.done ? { ...look, expanded: true } : look));
   return [...title, ...lanes, ...body];
-}
-
-function laneActivity(view: View, lane: string): string {
-  const { blocks, turn } = view.lane(lane);
-  const call = blocks.findLast((block) => block.type === "call");
-  return [lane, turn ? plural(turn.steps, "step") : "ended", turn && call && titleOf(call)].filter(Boolean).join(" · ");
 }
 
 function userLines({ text, images }: UserBlock, look: Look): string[] {

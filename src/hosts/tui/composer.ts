@@ -22,6 +22,7 @@ export class Composer {
   private readonly images: string[] = [];
   /** The text that the completions on show are for. */
   private completed = "";
+  hasHistory = false;
 
   constructor(
     host: { terminal: { rows: number }; requestRender(): void },
@@ -97,6 +98,7 @@ export class Composer {
   }
 
   remember(text: string): void {
+    this.hasHistory = true;
     if (text.length <= MOST_EDITABLE) this.editor.addToHistory(editable(text));
   }
 

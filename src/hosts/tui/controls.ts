@@ -1,8 +1,10 @@
 // What each key does, and what the keys tell of whether the user is there.
+import { matchesKey } from "@earendil-works/pi-tui/dist/keys.js";
 import { type Entry, isKind, MAIN, type Message } from "../../core/events.ts";
 import type { Action } from "../../settings/keys.ts";
 import { typedPart } from "../view/blocks.ts";
 import { ENDINGS } from "../view/format.ts";
+import { cancelLine } from "../view/lanes.ts";
 import type { Input, Outcome } from "../view/live.ts";
 import type { Display, Scene } from "./display.ts";
 import type { Screen } from "./screen.ts";
@@ -19,6 +21,7 @@ export interface Controlled extends Scene {
   submit(input: Input): Promise<void>;
   carryOut(outcome: Outcome): Promise<void>;
   watch(lane: string): void;
+  recallLastSession(): Promise<void>;
   flash(hint: string): void;
   quit(): void;
 }
@@ -41,10 +44,18 @@ export class Controls {
     this.lastPress = { action: dialog ? undefined : action, at: Date.now() };
     this.app.hint = undefined;
     if (dialog) return dialog.key(sequence);
+    const { composer } = this.app;
+    if (!action && composer.empty && !composer.hasHistory && matchesKey(sequence, "up")) return this.recall(sequence);
     const done = action && this.act(action, sequence, twice);
-    if (!action) this.app.composer.key(sequence);
-    this.typedAt = this.app.composer.empty ? 0 : Date.now();
+    if (!action) composer.key(sequence);
+    this.typedAt = composer.empty ? 0 : Date.now();
     return done;
+  }
+
+  private async recall(up: string): Promise<void> {
+    await this.app.recallLastSession();
+    if (this.app.composer.empty) this.app.composer.key(up);
+    this.app.display.now();
   }
 
   private act(action: Action, sequence: string, twice: boolean): unknown {
@@ -67,6 +78,7 @@ export class Controls {
       case "clear":
         if (twice && composer.empty) return this.app.quit();
         if (composer.take()) return undefined;
+        if (this.app.lane !== MAIN) return this.app.submit({ text: cancelLine(this.app.lane) });
         this.app.flash(`${this.app.keys.name("clear")} again leaves`);
         return busy && this.cancel();
       case "quit":

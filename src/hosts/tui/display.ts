@@ -1,16 +1,27 @@
 // Lays out each frame: the transcript's new lines, and under them all that still changes.
 import { MAIN, VERSION } from "../../core/events.ts";
+import { laneOf } from "../../core/state.ts";
 import { oneLine } from "../../core/text.ts";
 import type { Agent } from "../../sdk/agent.ts";
-import type { CallBlock } from "../view/blocks.ts";
 import { footerOf } from "../view/footer.ts";
+import { taskOf } from "../view/lanes.ts";
 import type { Attached } from "./attached.ts";
 import type { Composer } from "./composer.ts";
 import type { Dialog } from "./dialog.ts";
 import type { Keys } from "./keys.ts";
 import type { Printer } from "./printer.ts";
-import type { Screen } from "./screen.ts";
-import { activityLine, activityOf, footerLines, inboxLines, modeLabel, SPIN_MS, todoLines } from "./status.ts";
+import type { Reach, Screen } from "./screen.ts";
+import {
+  activityLine,
+  activityOf,
+  footerLines,
+  inboxLines,
+  laneLines,
+  modeLabel,
+  SPIN_MS,
+  todoLines,
+  waitingLine,
+} from "./status.ts";
 import { accent, bold, dim, joined, magenta, yellow } from "./style.ts";
 
 /** What the display reads. */
@@ -74,11 +85,15 @@ export class Display {
     this.drawIn(FRAME_MS);
   }
 
-  /** Prints everything again, as after a resize. */
-  redraw(): void {
+  /** An approval may point at lines above the window, so those must be whole. */
+  resized(): void {
+    this.redraw(this.scene.dialog ? "all" : "window");
+  }
+
+  redraw(reach: Reach = "all"): void {
     this.printer = undefined;
     this.pending = this.banner();
-    this.screen.clear();
+    this.screen.clear(reach);
     this.epoch++;
     this.stale = true;
     this.draw();
@@ -129,16 +144,7 @@ export class Display {
     if (!printing) return;
     const { attached, lane, keys } = this.scene;
     const width = Math.max(12, this.screen.terminal.columns);
-    const display = ({ tool, result }: CallBlock) => {
-      const entry = attached.local?.session.tools.find(({ name }) => name === tool);
-      try {
-        const text = result && entry && "display" in entry ? entry.display?.(result) : undefined;
-        return text === undefined ? undefined : printing.renderMarkdown(text, width - 4);
-      } catch {
-        return undefined; // the result's own text is shown, so a plugin's fault hides nothing
-      }
-    };
-    const look = { ...this.shown, width, keys, display };
+    const look = { ...this.shown, width, keys };
     this.printer ??= new printing.Printer(attached.view, attached.view.lane(lane), look, () => this.changed());
     this.print(this.printer.finished());
     this.transcriptLines = this.printer.live();
@@ -158,6 +164,7 @@ export class Display {
         dim(oneLine(folder)),
         !attached.local && dim("run by another process"),
         lane !== MAIN && magenta(`lane ${lane}`),
+        dim(oneLine(taskOf(attached.view.state, lane) ?? "")),
       ]),
     ];
   }
@@ -167,9 +174,10 @@ export class Display {
     const transcript = attached.view.lane(lane);
     if (dialog) return undefined;
     const doing = attached.view.questions.length ? yellow("A question waits until you pause") : activityOf(transcript);
-    if (transcript.turn && attached.busy) return activityLine(doing, transcript.turn.began, keys);
+    const key = keys.name(lane === MAIN ? "cancel" : "clear");
+    if (transcript.turn && (attached.busy || lane !== MAIN)) return activityLine(doing, transcript.turn.began, key);
     if (!running || Date.now() - running.since < PATIENCE_MS) return undefined;
-    return activityLine(oneLine(running.line, 40), running.since, keys);
+    return activityLine(oneLine(running.line, 40), running.since, key);
   }
 
   private below(activity: string | undefined, width: number, rows: number): string[] {
@@ -180,14 +188,15 @@ export class Display {
     if (dialog) return ["", ...dialog.render(width, rows - footer.length - 1), ...footer];
     const placeholder =
       lane !== MAIN
-        ? `Watching ${lane} · ${keys.name("cancel")} goes back`
+        ? `Message ${lane} · ${keys.name("cancel")} goes back`
         : attached.busy
           ? `${keys.name("send")} steers · ${keys.name("queue")} queues`
           : "Describe a task · / commands · @ files · ! shell";
     const status = [
       ...(activity ? [activity] : []),
-      ...todoLines(view.todos, width),
-      ...inboxLines(view.inbox, width, keys),
+      ...(lane === MAIN
+        ? [...laneLines(view, width), ...todoLines(view.todos, width), ...inboxLines(view.inbox, width, keys)]
+        : laneOf(view.state, lane).inbox.map(({ text }) => waitingLine("steer", text, width))),
     ];
     return [
       "",

@@ -10,9 +10,11 @@ const PREFIXES: [string, string][] = [
   ["!!command", "Run a command, and tell the model nothing"],
 ];
 
+const column = (name: string) => (name.length > COLUMN ? `${name}\n  ${" ".repeat(COLUMN)}` : name.padEnd(COLUMN));
+
 export function helpText(commands: CommandInfo[], keys: Keys): string {
   const table = (title: string, rows: [string, string][]) =>
-    [title, ...rows.map(([name, does]) => `  ${oneLine(name, COLUMN).padEnd(COLUMN)}  ${oneLine(does)}`)].join("\n");
+    [title, ...rows.map(([name, does]) => `  ${column(oneLine(name))}  ${oneLine(does)}`)].join("\n");
   const rows = commands.map(({ name, usage = "", description }): [string, string] => [
     `/${name} ${usage}`,
     description,

@@ -15,8 +15,6 @@ const LIVE_BLOCKS = 12;
 
 const indent = (lines: string[]) => lines.map((line) => line && `  ${line}`);
 
-export const renderMarkdown = (text: string, width: number): string[] => new MarkdownStream(width).advance(text, true);
-
 function replayStart({ blocks, open }: Transcript): number {
   let first = blocks.length;
   for (let size = 0; first > 0 && blocks.length - first < REPLAYED.blocks && size < REPLAYED.characters; ) {

@@ -28,7 +28,7 @@ function questionSpec({ body, lane }: Event<"question">): DialogSpec<Option> {
   }
   const remembered = { label: "Allow, and keep the rule for this session", answer: { allow: true, remember: true } };
   const choices = [
-    { label: "Allow once", answer: { allow: true } },
+    { label: body.call ? "Allow once" : "Approve", answer: { allow: true } },
     ...(body.rules?.length ? [remembered] : []),
     { label: "Decline", answer: { allow: false } },
   ];

@@ -7,7 +7,8 @@ import { clip, STYLE_CODE, widthOf } from "./style.ts";
 /** One update to the eye, and no wrapping: a line that the terminal measures wider than we do is clipped. */
 const BEGIN_FRAME = "\x1b[?2026h\x1b[?7l";
 const END_FRAME = "\x1b[?7h\x1b[?2026l";
-const CLEAR_ALL = "\x1b[2J\x1b[H\x1b[3J";
+/** More than a window has. */
+const ROWS_KEPT = 500;
 /** Hides the cursor, reports focus and saves the window's title. */
 const ENTER = "\x1b[?25l\x1b[?1004h\x1b[22;0t";
 const LEAVE = "\x1b[?25h\x1b[?1004l\x1b[23;0t\x1b[>4;0m";
@@ -22,13 +23,18 @@ function row(line: string, width: number): string {
   return `\x1b[2K${clip(parts.join(""), width, "")}\x1b[0m`;
 }
 
+/** What is printed again: everything, or no more than the window holds. */
+export type Reach = "all" | "window";
+
 export class Screen {
   readonly terminal = new ProcessTerminal();
   active = false;
   private live: string[] = [];
   /** Where the cursor is, from the top of the live lines. */
   private cursorRow = 0;
-  private clearing = false;
+  /** The last of the finished lines, with nothing of another program's after them. */
+  private printed: string[] = [];
+  private clearing?: Reach;
   private title = "";
 
   constructor(
@@ -54,13 +60,20 @@ export class Screen {
     this.terminal.write(`\r${up(this.cursorRow)}\x1b[J${LEAVE}`);
     this.terminal.stop();
     this.live = [];
+    this.printed = [];
     this.cursorRow = 0;
     this.title = "";
   }
 
-  /** The next frame starts on an empty terminal. */
-  clear(): void {
-    this.clearing = true;
+  /** The next frame replaces our own lines in the window. The scrollback, and what the shell printed, stay. */
+  clear(reach: Reach): void {
+    this.clearing = reach;
+  }
+
+  /** How many rows of ours are above the cursor, once a terminal that became narrower has wrapped them. */
+  private rowsAbove(): number {
+    const lines = [...this.printed, ...this.live.slice(0, this.cursorRow)];
+    return lines.reduce((sum, line) => sum + (Math.ceil(widthOf(line) / this.terminal.columns) || 1), 0);
   }
 
   draw(finished: string[], wanted: string[]): void {
@@ -68,8 +81,16 @@ export class Screen {
     // A line that has scrolled off the top could never be repainted.
     const live = wanted.slice(-rows);
     const before = finished.length || this.clearing ? [] : this.live;
-    let out = this.clearing ? CLEAR_ALL : `\r${up(this.cursorRow)}`;
-    for (const line of finished) out += `${row(line, columns)}\r\n`;
+    const above = this.clearing ? this.rowsAbove() : this.cursorRow;
+    // Erasing from the top left corner makes some terminals, such as tmux, copy the window to their scrollback.
+    let out = `\r${up(above)}${this.clearing ? "\x1b[2K\x1b[C\x1b[J\r" : ""}`;
+    // The older lines are in the scrollback already, and dragging a window's edge must not fill it with copies.
+    const first = this.clearing === "window" && above >= rows ? Math.max(0, finished.length - rows + live.length) : 0;
+    for (const line of finished.slice(first)) out += `${row(line, columns)}\r\n`;
+    if (finished.length) {
+      const fitted = finished.slice(-ROWS_KEPT).map((line) => clip(line, columns, ""));
+      this.printed = [...(this.clearing ? [] : this.printed), ...fitted].slice(-ROWS_KEPT);
+    }
     out += live
       .map((line, at) => (line === before[at] ? "" : row(line.replace(CURSOR_MARKER, ""), columns)))
       .join("\r\n");
@@ -81,7 +102,7 @@ export class Screen {
     const column = widthOf(live[marked]?.split(CURSOR_MARKER)[0] ?? "");
     this.terminal.write(`${BEGIN_FRAME}${out}${up(live.length - 1 - this.cursorRow)}\x1b[${column + 1}G${END_FRAME}`);
     this.live = live;
-    this.clearing = false;
+    this.clearing = undefined;
   }
 
   /** Outside raw mode. */

@@ -1,9 +1,10 @@
 // The lines around the editor: what the agent is doing, what waits, and the footer.
 import { oneLine } from "../../core/text.ts";
 import type { Todo } from "../../plugin/todo.ts";
-import { typedPart } from "../view/blocks.ts";
+import { titleOf, typedPart } from "../view/blocks.ts";
 import type { Footer } from "../view/footer.ts";
-import { formatCount, formatDuration } from "../view/format.ts";
+import { formatCount, formatDuration, plural } from "../view/format.ts";
+import { workingLanes } from "../view/lanes.ts";
 import type { Transcript } from "../view/transcript.ts";
 import type { View } from "../view/view.ts";
 import type { Keys } from "./keys.ts";
@@ -13,6 +14,7 @@ export const SPIN_MS = 100;
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const TODO_ROWS = 6;
 const INBOX_ROWS = 3;
+const LANE_ROWS = 3;
 
 export function activityOf({ reply, open }: Transcript): string {
   if (!reply) return open.size ? "Running" : "Working";
@@ -20,11 +22,26 @@ export function activityOf({ reply, open }: Transcript): string {
   return reply.text ? "Answering" : reply.thinking ? "Thinking" : "Waiting for the model";
 }
 
-export function activityLine(doing: string, since: number, keys: Keys): string {
+export function activityLine(doing: string, since: number, cancelKey: string): string {
   const elapsed = Math.max(0, Date.now() - since);
   const frame = SPINNER[Math.floor(elapsed / SPIN_MS) % SPINNER.length] ?? "";
   const time = elapsed >= 1000 && dim(formatDuration(elapsed).replace(/\.\d/, ""));
-  return `${accent(frame)} ${joined([doing, time, dim(`${keys.name("cancel")} cancels`)])}`;
+  return `${accent(frame)} ${joined([doing, time, dim(`${cancelKey} cancels`)])}`;
+}
+
+export function laneActivity(view: View, lane: string): string {
+  const { blocks, turn } = view.lane(lane);
+  const call = blocks.findLast((block) => block.type === "call");
+  return [lane, plural(turn?.steps ?? 0, "step"), call && titleOf(call)].filter(Boolean).join(" · ");
+}
+
+/** Subagents in the background. One that a call waits for is shown under that call. */
+export function laneLines(view: View, width: number): string[] {
+  const awaited = [...view.main.open.values()].flatMap((block) => (block.type === "call" ? block.lanes : []));
+  const lanes = workingLanes(view.state).filter((lane) => !awaited.includes(lane));
+  const lines = lanes.slice(0, LANE_ROWS).map((lane) => clip(`  ${accent("○")} ${laneActivity(view, lane)}`, width));
+  const hidden = lanes.length > LANE_ROWS && dim(`${lanes.length - LANE_ROWS} more`);
+  return lines.length ? [...lines, `    ${joined([hidden, dim("/lanes watches one")])}`] : [];
 }
 
 /** The part of the list around the item in hand. A finished list is not shown. */
@@ -41,12 +58,14 @@ export function todoLines(todos: Todo[], width: number): string[] {
   return todos.length > TODO_ROWS ? [...lines, dim(`    ${done} of ${todos.length} done`)] : lines;
 }
 
+export function waitingLine(mode: string, text: string, width: number): string {
+  const when = mode === "steer" ? "next step" : "next turn";
+  return clip(`  ${magenta(`↳ ${when}`)} ${oneLine(typedPart(text).typed, width)}`, width);
+}
+
 export function inboxLines(inbox: View["inbox"], width: number, keys: Keys): string[] {
   const waiting = inbox.filter(({ from }) => !from);
-  const lines = waiting.slice(-INBOX_ROWS).map(({ text, mode }) => {
-    const when = mode === "steer" ? "next step" : "next turn";
-    return clip(`  ${magenta(`↳ ${when}`)} ${oneLine(typedPart(text).typed, width)}`, width);
-  });
+  const lines = waiting.slice(-INBOX_ROWS).map(({ text, mode }) => waitingLine(mode, text, width));
   const hidden = waiting.length > INBOX_ROWS && dim(`${waiting.length - INBOX_ROWS} more`);
   return lines.length ? [...lines, `    ${joined([hidden, dim(`${keys.name("editQueued")} edits the last`)])}`] : [];
 }

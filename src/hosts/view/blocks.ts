@@ -53,6 +53,8 @@ export interface CallBlock extends Base {
   /** The end of the live output, until there is a result. */
   output: string;
   result?: Result;
+  /** Markdown to show in place of the result's text. */
+  display?: string;
   /** A unified diff, if it changed a file. */
   diff?: string;
   /** The lanes that it started. */
@@ -90,14 +92,38 @@ export type Block = UserBlock | NoteBlock | ReplyBlock | CallBlock | QuestionBlo
 export const fieldsOf = (value: Json | undefined): Record<string, Json | undefined> =>
   value && typeof value === "object" && !Array.isArray(value) ? value : {};
 
+function parsed(args: string): Json {
+  try {
+    return JSON.parse(args);
+  } catch {
+    return args;
+  }
+}
+
+/** The tool that a reply asks for, which may be behind `use`. With no arguments, `use` only reads a manual. */
+export function calledBy(part: { name: string; args: string }): { tool: string; args: Json } {
+  const args = parsed(part.args);
+  const { tool, args: inner } = fieldsOf(args);
+  return part.name === "use" && typeof tool === "string" && inner ? { tool, args: inner } : { tool: part.name, args };
+}
+
 /** The argument that says the most about a call, such as its command or path. It may have many lines. */
 export function subjectOf({ args }: Pick<CallBlock, "args">): string {
   const fields = fieldsOf(args);
-  const values = [fields.command, fields.pattern, fields.path, fields.url, ...Object.values(fields)];
+  const values = [
+    fields.command,
+    fields.pattern,
+    fields.path,
+    fields.url,
+    fields.task,
+    fields.prompt,
+    ...Object.values(fields),
+  ];
   return values.find((value) => typeof value === "string") ?? (typeof args === "string" ? args : "");
 }
 
-export const titleOf = (call: CallBlock, width = 120): string => oneLine(`${call.tool} ${subjectOf(call)}`, width);
+export const titleOf = (call: Pick<CallBlock, "tool" | "args">, width = 120): string =>
+  oneLine(`${call.tool} ${subjectOf(call)}`, width);
 
 /** A message as the user wrote it, without the files that `@path` attached. */
 export function typedPart(text: string): { typed: string; files: string[] } {

@@ -23,6 +23,10 @@ export interface Footer {
 export const modelName = ({ provider, model }: Route): string =>
   provider === "custom" ? model : `${provider}/${model}`;
 
+/** As `--model` takes it. */
+export const choiceOf = ({ provider, model, effort }: Route): string =>
+  `${provider}/${model}${effort ? `:${effort}` : ""}`;
+
 /** An unknown cost is never shown as nothing. */
 export function describeCost({ spent, ceiling, unpriced, assumed }: Ledger): string {
   if (unpriced && !spent) return "cost unknown";

@@ -2,6 +2,6 @@
 export * from "./blocks.ts";
 export * from "./footer.ts";
 export * from "./format.ts";
+export * from "./lanes.ts";
 export type * from "./live.ts";
-export { Transcript } from "./transcript.ts";
 export * from "./view.ts";

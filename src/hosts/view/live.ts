@@ -4,12 +4,17 @@ import type { Route } from "../../core/route.ts";
 import type { Update } from "../../plugin/session.ts";
 import type { Settings } from "../../settings/schema.ts";
 
+/** A result comes with the Markdown that its tool wants shown, if any. */
+export type LiveUpdate = Update & { display?: string };
+
 export interface Input {
   /** A message, a `/command` or a `!command`. */
   text: string;
   mode?: Message["mode"];
   /** The bytes of image files, in base64. */
   images?: string[];
+  /** The subagent that a message is for. */
+  lane?: string;
 }
 
 /** Choosing one submits its `line`. */
@@ -69,7 +74,7 @@ export interface Info {
 
 export interface Live {
   /** The events from `from` on, then the text and calls now in flight, then all that follows. Returns its stop. */
-  watch(listener: (update: Update) => void, from?: number): () => void;
+  watch(listener: (update: LiveUpdate) => void, from?: number): () => void;
   info(): Promise<Info>;
   /** Resolves once a message is on disk, or a command has run. An unknown command is an error. */
   submit(input: Input): Promise<Outcome>;

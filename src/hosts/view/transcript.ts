@@ -1,16 +1,27 @@
 // The blocks of one lane, on its current branch. Each update costs the same at any length.
 import { callId } from "../../core/context.ts";
 import { type Entry, type Event, isKind, type Json, type Result, textOf } from "../../core/events.ts";
+import { REMOVED } from "../../core/lane.ts";
 import type { Delta } from "../../core/seams.ts";
 import type { State } from "../../core/state.ts";
 import type { TurnSummary } from "../../plugin/changes.ts";
-import { type Block, type CallBlock, fieldsOf, type NoticeBlock, type ReplyBlock } from "./blocks.ts";
+import {
+  type Block,
+  type CallBlock,
+  calledBy,
+  fieldsOf,
+  type NoticeBlock,
+  type ReplyBlock,
+  titleOf,
+} from "./blocks.ts";
 
 /** How much of a running call's output is kept. */
 export const OUTPUT_TAIL = 16_000;
 /** Starts the id of a `!command`, and names the note that tells the model of it, which its block makes needless. */
 export const USER_SHELL = "user-shell";
-const REMOVED = "[This was removed from the record.]";
+
+/** A workflow numbers its calls under its own id, as 21.0/3. */
+export const outerCall = (id: string): string => id.replace(/\/.*/, "");
 
 export class Transcript {
   /** It only grows. A move in the history makes a new transcript. */
@@ -27,6 +38,8 @@ export class Transcript {
   constructor(
     readonly lane: string,
     private readonly state: State,
+    /** By the `seq` of a result. */
+    private readonly displays: ReadonlyMap<number, string>,
   ) {}
 
   apply(entry: Entry): void {
@@ -53,6 +66,7 @@ export class Transcript {
     const direct = !/^\d+\.\d+$/.test(id);
     const call = this.call(id) ?? (direct && this.isInner(id) ? undefined : this.addCall(id, tool, args, time, direct));
     if (call) change(call, { tool, args, time, status: "running" });
+    else this.output(outerCall(id), `${titleOf({ tool, args })}\n`);
   }
 
   output(id: string, text: string): void {
@@ -138,7 +152,7 @@ export class Transcript {
       }
       case "result":
       case "subresult":
-        this.endCall(event.body);
+        this.endCall(event.body, this.displays.get(seq));
         break;
       case "question": {
         const call = this.call(event.body.call ?? "");
@@ -196,7 +210,8 @@ export class Transcript {
     for (const [index, part] of parts.entries()) {
       if (part.type !== "call") continue;
       const id = callId(seq, index);
-      (this.call(id) ?? this.addCall(id, part.name, parsed(part.args), time, false)).seq = seq;
+      const { tool, args } = calledBy(part);
+      (this.call(id) ?? this.addCall(id, tool, args, time, false)).seq = seq;
     }
   }
 
@@ -205,7 +220,7 @@ export class Transcript {
     this.reply = undefined;
   }
 
-  /** What a tool calls in its turn is its own business, and is not shown. */
+  /** What a tool calls in its turn gets no block of its own. */
   private isInner(id: string): boolean {
     return (
       !id.startsWith(USER_SHELL) && [...this.open.values()].some((block) => block.type === "call" && !block.direct)
@@ -217,11 +232,12 @@ export class Transcript {
     return this.addOpen({ ...base, type: "call", tool, args, direct, status: "waiting", output: "", lanes: [] });
   }
 
-  private endCall(result: Result): void {
+  private endCall(result: Result, display?: string): void {
     const { diff } = fieldsOf(result.details);
     this.close(result.call, {
       status: result.status,
       result,
+      display,
       output: "",
       diff: typeof diff === "string" ? diff : undefined,
     });
@@ -242,12 +258,4 @@ export class Transcript {
 
 export function change<B extends Block>(block: B, fields: Partial<B>): void {
   Object.assign(block, fields).version++;
-}
-
-export function parsed(args: string): Json {
-  try {
-    return JSON.parse(args);
-  } catch {
-    return args;
-  }
 }

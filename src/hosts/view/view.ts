@@ -2,16 +2,17 @@
 import { type Entry, type Event, isKind, MAIN } from "../../core/events.ts";
 import type { LaneState } from "../../core/lane.ts";
 import { apply, emptyState, laneOf, lineage } from "../../core/state.ts";
-import type { Update } from "../../plugin/session.ts";
 import { type Todo, todosOf } from "../../plugin/todo.ts";
 import type { NoticeBlock } from "./blocks.ts";
-import { change, Transcript } from "./transcript.ts";
+import type { LiveUpdate } from "./live.ts";
+import { change, outerCall, Transcript } from "./transcript.ts";
 
 export class View {
   /** The record so far. `state.events.length` is the `seq` to watch from after a lost connection. */
   readonly state = emptyState();
+  private readonly displays = new Map<number, string>();
   /** A lane's transcript is replaced when the lane moves in the history. */
-  readonly lanes = new Map([[MAIN, new Transcript(MAIN, this.state)]]);
+  readonly lanes = new Map([[MAIN, new Transcript(MAIN, this.state, this.displays)]]);
 
   constructor(events: Iterable<Entry> = []) {
     for (const event of events) this.applyEvent(event);
@@ -39,7 +40,8 @@ export class View {
     return this.lanes.get(name) ?? this.rebuild(name);
   }
 
-  apply(update: Update, now = Date.now()): void {
+  apply(update: LiveUpdate, now = Date.now()): void {
+    if (update.type === "event" && update.display !== undefined) this.displays.set(update.event.seq, update.display);
     if (update.type === "event") this.applyEvent(update.event);
     else if (update.type === "notice") this.notice(update.text, "warning", now);
     else if (update.type === "delta") this.lane(update.lane).delta(update);
@@ -69,12 +71,12 @@ export class View {
     else transcript.apply(entry);
 
     const from = isKind(entry, "branch") ? entry.body.from : undefined;
-    const starter = from?.call ? this.lanes.get(from.lane)?.call(from.call) : undefined;
+    const starter = from?.call ? this.lanes.get(from.lane)?.call(outerCall(from.call)) : undefined;
     if (starter) change(starter, { lanes: [...starter.lanes, entry.lane] });
   }
 
   private rebuild(name: string): Transcript {
-    const transcript = new Transcript(name, this.state);
+    const transcript = new Transcript(name, this.state, this.displays);
     for (const entry of lineage(this.state, this.state.lanes.get(name)?.leaf ?? null)) {
       if (entry.lane === name) transcript.apply(entry);
     }

@@ -29,6 +29,7 @@ const METHODS = new Map(
         text: z.string(),
         mode: optional(z.enum(["steer", "queue"])),
         images: optional(z.array(z.string())),
+        lane: optional(z.string()),
       }),
       (room, input) => room.submit(input),
     ),

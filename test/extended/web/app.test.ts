@@ -251,6 +251,17 @@ test("what a model or a tool writes stays text, and loads nothing", async () => 
   await see(page, "a < b", "td");
 });
 
+test("a paragraph with so many marks that reading it would stall the page stays plain", async () => {
+  const box = scratch();
+  const marks = `**a** ${"*a [".repeat(8000)}`;
+  const page = await visit((await serve(box, await box.model([`${marks}\n\n**b**`]))).url);
+  await say(page, "go");
+  await turnsEnded(page, 1);
+  expect(await page.locator(".prose p").allTextContents()).toEqual([marks, "b"]);
+  const ligatures = await page.locator(".prose").evaluate((prose) => getComputedStyle(prose).fontVariantLigatures);
+  expect(ligatures).toBe("no-contextual");
+});
+
 test("a dropped connection loses nothing and repeats nothing", async () => {
   const box = scratch();
   const model = await box.model([waitForFile("go"), unfinished("First.\n\nSecond.\n\nThird.\n\nFour")]);

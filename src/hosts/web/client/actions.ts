@@ -1,6 +1,7 @@
 // What the user can do to a session, and what the screen does with the outcome.
 import { messageOf } from "../../../core/errors.ts";
-import type { Answer, Message } from "../../../core/events.ts";
+import { type Answer, MAIN, type Message } from "../../../core/events.ts";
+import { cancelLine, isMessage } from "../../view/lanes.ts";
 import type { Input, Outcome } from "../../view/live.ts";
 import type { Listing } from "../protocol.ts";
 import { ask } from "./api.ts";
@@ -20,7 +21,7 @@ export interface Screen {
 
 export type Actions = ReturnType<typeof actionsOf>;
 
-export function actionsOf(connection: Connection, draft: Draft, screen: Screen) {
+export function actionsOf(connection: Connection, draft: Draft, lane: string, screen: Screen) {
   const report = (error: unknown) => screen.say(messageOf(error), "error");
   const cwd = () => connection.info?.cwd ?? connection.view.state.session?.cwd;
 
@@ -70,9 +71,9 @@ export function actionsOf(connection: Connection, draft: Draft, screen: Screen) 
     send(mode: Message["mode"]) {
       const { text, images } = draft;
       // A command takes no images, so they stay for the next message.
-      const taken = /^\s*(!|\/[^\s/]*(\s|$))/.test(text) ? [] : images;
+      const taken = isMessage(text) ? images : [];
       draft.set("", taken.length ? [] : images);
-      submit({ text, mode, images: taken.map(({ base64 }) => base64) }).catch((error) => {
+      submit({ text, mode, lane, images: taken.map(({ base64 }) => base64) }).catch((error) => {
         draft.restore(text, taken);
         report(error);
       });
@@ -85,7 +86,10 @@ export function actionsOf(connection: Connection, draft: Draft, screen: Screen) 
         report(error);
       }
     },
-    stop: () => connection.call<Message[]>("cancel").then(takeBack).catch(report),
+    stop: () =>
+      (lane === MAIN ? connection.call<Message[]>("cancel").then(takeBack) : submit({ text: cancelLine(lane) })).catch(
+        report,
+      ),
     withdraw: (message: number, edit: boolean) =>
       connection
         .call<Message | null>("withdraw", { message })

@@ -1,9 +1,11 @@
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { MAIN } from "../../../core/events.ts";
+import { printable } from "../../../core/text.ts";
 import { Transcript } from "../../components/blocks.tsx";
 import { Contained, Empty, Seal } from "../../components/chrome.tsx";
 import { Lanes } from "../../components/session.tsx";
+import { taskOf } from "../../view/lanes.ts";
 import type { Actions } from "./actions.ts";
 import { Composer } from "./composer.tsx";
 import type { Connection } from "./connection.ts";
@@ -38,6 +40,11 @@ export function Chat({ connection, draft, actions, lane, onSetup }: Props) {
             </Empty>
           </div>
         )}
+        {lane !== MAIN && (
+          <div class="transcript">
+            <p class="user plain">{printable(taskOf(view.state, lane) ?? lane)}</p>
+          </div>
+        )}
         <Transcript blocks={blocks} />
         {turn && source !== "stored" && !question && <Working since={turn.began} steps={turn.steps} />}
       </Following>
@@ -59,15 +66,15 @@ export function Chat({ connection, draft, actions, lane, onSetup }: Props) {
             </button>
           </p>
         )}
-        {lane !== MAIN && <p class="faint">You are watching {lane}. What you send goes to the conversation.</p>}
         <Contained>
           <Todos items={view.todos} />
         </Contained>
-        <Waiting connection={connection} actions={actions} />
+        <Waiting connection={connection} lane={lane} actions={actions} />
         {question && <Question key={question.seq} event={question} actions={actions} />}
         <Composer
           connection={connection}
           draft={draft}
+          lane={lane}
           onStop={actions.stop}
           onSend={(mode) => {
             setSent(sent + 1);

@@ -1,5 +1,5 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { Message } from "../../../core/events.ts";
+import { MAIN, type Message } from "../../../core/events.ts";
 import type { Completions } from "../../view/live.ts";
 import type { Connection } from "./connection.ts";
 import { moved, Options } from "./dialogs.tsx";
@@ -18,15 +18,18 @@ const typed: string[] = [];
 interface Props {
   connection: Connection;
   draft: Draft;
+  /** Where a message goes. */
+  lane: string;
   onSend(mode: Message["mode"]): void;
   onStop(): void;
 }
 
-export function Composer({ connection, draft, onSend, onStop }: Props) {
+export function Composer({ connection, draft, lane, onSend, onStop }: Props) {
   const field = useRef<HTMLTextAreaElement>(null);
   const [offer, setOffer] = useState<Completions & { before: string; selected: number }>();
   const recalled = useRef({ at: -1, unsent: "" });
-  const { busy } = connection;
+  const isChild = lane !== MAIN;
+  const busy = isChild ? connection.source !== "stored" && !!connection.view.lane(lane).turn : connection.busy;
   const { text, images } = draft;
   const beforeCursor = () => field.current?.value.slice(0, field.current.selectionStart) ?? "";
   const shown = offer?.items.length && offer.before === beforeCursor() && text ? offer : undefined;
@@ -108,7 +111,9 @@ export function Composer({ connection, draft, onSend, onStop }: Props) {
         aria-label="Message"
         aria-controls={shown && "completions"}
         aria-activedescendant={shown && `completions-${shown.selected}`}
-        placeholder={busy ? "Steer this turn, or queue the next" : "Describe a task, or type / @ !"}
+        placeholder={
+          isChild ? `Message ${lane}` : busy ? "Steer this turn, or queue the next" : "Describe a task, or type / @ !"
+        }
         onInput={(event) => {
           draft.set(event.currentTarget.value);
           suggest();
@@ -144,20 +149,20 @@ export function Composer({ connection, draft, onSend, onStop }: Props) {
         ))}
         <span class="spacer" />
         {busy && (
-          <>
-            <button type="button" class="button" title="Esc" onClick={onStop}>
-              Stop
-            </button>
-            <button
-              type="button"
-              class="button"
-              title="Alt+Enter"
-              disabled={!text && !images.length}
-              onClick={() => send("queue")}
-            >
-              Queue
-            </button>
-          </>
+          <button type="button" class="button" title={isChild ? undefined : "Esc"} onClick={onStop}>
+            Stop
+          </button>
+        )}
+        {busy && !isChild && (
+          <button
+            type="button"
+            class="button"
+            title="Alt+Enter"
+            disabled={!text && !images.length}
+            onClick={() => send("queue")}
+          >
+            Queue
+          </button>
         )}
         <button
           type="button"

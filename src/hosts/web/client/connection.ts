@@ -1,7 +1,7 @@
 // One session in the browser: the view, kept up to date across lost connections, and what can be asked of it.
 import { messageOf } from "../../../core/errors.ts";
 import type { BlobRef } from "../../../core/events.ts";
-import { type Info, View } from "../../view/index.ts";
+import { type Info, View, workingLanes } from "../../view/index.ts";
 import { type Frame, HEARTBEAT_MS, type Source } from "../protocol.ts";
 import { ask, Refusal, request } from "./api.ts";
 
@@ -49,7 +49,8 @@ export class Connection {
 
   /** A browser allows six connections to a server, so a hidden tab with nothing to wait for gives up its own. */
   private yieldIfIdle(): void {
-    if (document.hidden && !this.busy && this.view.state.events.length) this.attempt.abort("idle");
+    const { state } = this.view;
+    if (document.hidden && !this.busy && !workingLanes(state).length && state.events.length) this.attempt.abort("idle");
   }
 
   private async keepListening(): Promise<void> {

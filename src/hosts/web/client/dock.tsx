@@ -1,11 +1,11 @@
 // What stays in sight around the editor: questions, the todo list, waiting messages and the footer.
 import { useEffect, useState } from "preact/hooks";
 import { type Answer, type Event, MAIN } from "../../../core/events.ts";
-import { oneLine, printable } from "../../../core/text.ts";
+import { laneOf } from "../../../core/state.ts";
+import { oneLine, printable, revealed } from "../../../core/text.ts";
 import type { Todo } from "../../../plugin/todo.ts";
 import { Heading } from "../../components/blocks.tsx";
 import { Fold } from "../../components/chrome.tsx";
-import { visible } from "../../components/code.tsx";
 import { Markdown } from "../../components/markdown.tsx";
 import { footerOf, formatCount, formatDuration, plural } from "../../view/index.ts";
 import type { Actions } from "./actions.ts";
@@ -39,16 +39,16 @@ export function Question({ event: { seq, lane, body }, actions }: { event: Event
         {lane !== MAIN && ` · ${lane}`}
       </h2>
       <div class="asks">
-        {approval ? <pre>{visible(body.text)}</pre> : <Markdown text={body.text} />}
-        {body.reason && <p class="plain">{visible(body.reason)}</p>}
+        {approval ? <pre>{revealed(body.text)}</pre> : <Markdown text={body.text} />}
+        {body.reason && <p class="plain">{revealed(body.reason)}</p>}
         {!!body.rules?.length && (
           <p class="faint">
-            Remembering allows <code>{visible(body.rules.join(", "))}</code> for the rest of this session.
+            Remembering allows <code>{revealed(body.rules.join(", "))}</code> for the rest of this session.
           </p>
         )}
       </div>
       <div class="actions">
-        {approval && button("Allow once", { allow: true }, "Alt+Y", true)}
+        {approval && button(body.call ? "Allow once" : "Approve", { allow: true }, "Alt+Y", true)}
         {approval && !!body.rules?.length && button("Allow and remember", { allow: true, remember: true })}
         {!approval && body.options?.map((text) => button(printable(text), { allow: true, text }))}
         <input
@@ -85,20 +85,24 @@ export function Todos({ items }: { items: Todo[] }) {
   );
 }
 
-export function Waiting({ connection, actions }: { connection: Connection; actions: Actions }) {
-  const messages = connection.view.inbox.filter(({ from }) => !from);
-  const last = messages.at(-1);
+export function Waiting({ connection, lane, actions }: { connection: Connection; lane: string; actions: Actions }) {
+  const messages = laneOf(connection.view.state, lane).inbox.filter(({ from }) => !from);
+  const last = lane === MAIN ? messages.at(-1) : undefined;
   useKeys(last ? { "Alt+ArrowUp": () => actions.withdraw(last.seq, true) } : {});
   return messages.map((message) => (
     <div key={message.seq} class="queued">
       <span class="badge">{message.mode === "queue" ? "next turn" : "next step"}</span>
       <span class="subject">{oneLine(typedIn(message), 200)}</span>
-      <button type="button" class="link" onClick={() => actions.withdraw(message.seq, true)}>
-        Edit
-      </button>
-      <button type="button" class="link" onClick={() => actions.withdraw(message.seq, false)}>
-        Remove
-      </button>
+      {last && (
+        <>
+          <button type="button" class="link" onClick={() => actions.withdraw(message.seq, true)}>
+            Edit
+          </button>
+          <button type="button" class="link" onClick={() => actions.withdraw(message.seq, false)}>
+            Remove
+          </button>
+        </>
+      )}
     </div>
   ));
 }

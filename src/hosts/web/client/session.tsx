@@ -62,7 +62,7 @@ export function Session({ id, tab: wanted, turn, saved, onSetup, onRest }: Props
   const [expanded, setExpanded] = useState(false);
   const [thinking, setThinking] = useState(false);
   const [said, setSaid] = useState<{ text: string; level: string }>();
-  const actions = actionsOf(connection, draft, {
+  const actions = actionsOf(connection, draft, lane, {
     show,
     showLane,
     setUp: onSetup,
@@ -100,7 +100,8 @@ export function Session({ id, tab: wanted, turn, saved, onSetup, onRest }: Props
   useKeys({
     Escape() {
       if (tab !== "chat") return;
-      if (busy) actions.stop();
+      if (lane !== MAIN) showLane(MAIN);
+      else if (busy) actions.stop();
       else if (Date.now() - escaped.current < DOUBLE_PRESS_MS) actions.run("/tree");
       else escaped.current = Date.now();
     },

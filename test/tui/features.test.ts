@@ -1,0 +1,115 @@
+// What plugins bring, used through the terminal.
+import { expect, test } from "vitest";
+import { everything } from "../view/everything.ts";
+import { chat, ctrl, KEY, terminal } from "./terminal.ts";
+
+test("a plugin's display, an MCP tool, a workflow, a job, a schedule and a plan", async () => {
+  const { box, script } = await everything();
+  const { tty } = await chat(box, script);
+  await tty.send("go:@tools");
+  await tty.see(/● roll\n {2}│ A die of 20 sides[\s\S]*● mcp__s__echo hello[\s\S]*Both answered/);
+  const joined = terminal(box, ["-c"]);
+  await joined.see("│ A die of 20 sides");
+  joined.press(ctrl("o"));
+  await joined.see("│ for the model");
+  joined.press(ctrl("d"));
+
+  await tty.send("go:@flow");
+  await tty.see(/│ agent-[\d./]+ · 1 step · bash until[\s\S]*│ read a\.txt/);
+  box.write("counted", "");
+  await tty.see(/There are three[\s\S]*The workflow is over/);
+
+  await tty.send("go:@job");
+  await tty.see(/It builds\.\s+✓ Done/);
+  box.write("built", "");
+  await tty.see(/Job 1 exited with code 0[\s\S]*It built/);
+
+  await tty.send("go:@later");
+  await tty.see(/○ schedule Run the slow tests[\s\S]*Allow once/);
+  tty.press(KEY.enter);
+  await tty.see(/It is scheduled\.\s+✓ Done/);
+
+  await tty.send("/plan");
+  await tty.see("╭─ plan mode");
+  await tty.send("go:@plan");
+  await tty.see(/Carry out this plan\?[\s\S]*❯ Approve/);
+  tty.press(KEY.enter);
+  await tty.see(/It is written\.\s+✓ Done/);
+  expect(box.read("b.txt")).toBe("b\n");
+  await tty.send("/help");
+  await tty.see("/agents [send NAME TEXT|wait NAME|cancel NAME|types]\n");
+  tty.press(ctrl("d"));
+  await tty.exited;
+  expect((await box.sworn(["verify"])).code).toBe(0);
+}, 60_000);
+
+test("a child in the background is shown, watched, messaged and cancelled", async () => {
+  const { box, script } = await everything();
+  const { tty } = await chat(box, script);
+  await tty.send("go:@send");
+  await tty.see(/✓ Done[\s\S]*○ agent-[\d.]+ · 1 step · bash echo searching/);
+  await tty.send("/lanes");
+  await tty.see("working · Find the fault");
+  tty.press(KEY.down + KEY.enter);
+  await tty.see(/│ searching[\s\S]*ctrl\+c cancels[\s\S]*Message agent-/);
+  await tty.send("now:@turn");
+  await tty.see("↳ next step now:@turn");
+  box.write("searched", "");
+  await tty.see(/▌ now:@turn[\s\S]*│ turning/);
+  tty.press(ctrl("c"));
+  await tty.see(/agent-[\d.]+ is cancelled/);
+  await tty.gone("/lanes watches one");
+  expect(tty.visible()).toContain("A scout is out.");
+  expect(tty.visible()).not.toContain("▌ now:@turn");
+});
+
+test("a question that comes while the user types waits for a pause, and takes none of the keys", async () => {
+  const { box } = await everything();
+  let release = () => {};
+  const typing = new Promise<void>((resolve) => (release = resolve));
+  const question = { calls: [{ name: "ask", args: { question: "Which one?", options: ["Red", "Blue"] } }] };
+  const { tty } = await chat(box, [() => typing.then(() => question)]);
+  await tty.send("ask me");
+  let typed = 0;
+  const keys = setInterval(() => tty.press(typed++ % 2 ? "\x7f" : "y"), 20);
+  try {
+    tty.press("half a thought");
+    await tty.see("half a thought");
+    release();
+    await tty.see("A question waits until you pause");
+    expect(tty.visible()).not.toContain("Red");
+  } finally {
+    clearInterval(keys);
+  }
+  await tty.see("❯ Red");
+  tty.press(KEY.enter);
+  await tty.see(/Answered: Red[\s\S]*half a thought/);
+});
+
+test("printing again keeps what the shell printed, and resizing adds no copy of the conversation", async () => {
+  const { box } = await everything();
+  const long = Array.from({ length: 60 }, (_, at) => `- item ${at}.`).join("\n");
+  const shell = 'seq -f "earlier %g." 50; exec "$@"';
+  const { tty } = await chat(box, ["Short.", long], [], { shell });
+  const count = (text: string) => tty.all().split(text).length - 1;
+  const resize = async (columns: number) => {
+    const frames = tty.raw.length;
+    tty.resize(columns, 30);
+    await tty.until(() => tty.raw.includes(`m${"─".repeat(columns - 2)}╯`, frames) && /signed/.test(tty.visible()));
+  };
+  await tty.send("one");
+  await tty.see("✓ Done");
+  const drawn = tty.raw.length;
+  tty.press(ctrl("o"));
+  await tty.until(() => tty.raw.includes("Short.", drawn));
+  await resize(100);
+  expect([count("earlier "), count("◆ Sworn"), count("Short.")]).toEqual([50, 1, 1]);
+  await resize(70);
+  expect([count("earlier "), count("Short.")]).toEqual([50, 1]);
+  await tty.send("two");
+  await tty.see(/item 59[\s\S]*✓ Done/);
+  for (const columns of [101, 102, 103, 80, 104]) await resize(columns);
+  expect([count("earlier "), count("Short.")]).toEqual([50, 1]);
+  for (let at = 0; at < 60; at++) expect(count(`item ${at}.`), `item ${at}`).toBeGreaterThan(0);
+  expect(count("item ")).toBeLessThan(70);
+});
