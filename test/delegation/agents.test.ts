@@ -104,7 +104,7 @@ test("a named agent in another harness's spelling gets its prompt and tools, and
   const [manual, answer, unknown] = bodies(session, "result").map(({ text }) => text);
   expect(manual).toContain("- a: Reviews");
   expect(answer).toBe("read,use scripted true");
-  expect(unknown).toContain("The named agents are: a, b.");
+  expect(unknown).toContain("give one of: a, b.");
   const { modelOf } = await import("../../src/plugins/agents/types.ts");
   const asking = (scope: string) => modelOf({ fields: { model: "openai/gpt-5" }, scope } as any, session.main);
   expect([await asking("project"), await asking("user")]).toEqual([undefined, "openai/gpt-5"]);

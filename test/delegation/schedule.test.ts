@@ -11,7 +11,9 @@ const once = (box: any) => box.sworn(["schedule", "run", "--once"]);
 test("times are delays, dates or cron, and missed times make one run", () => {
   const now = new Date(2030, 0, 1, 12).getTime();
   expect(parseWhen("in 1.5 Hours", now)).toEqual({ first: now + 5_400_000 });
-  expect(parseWhen("2030-01-02 09:00", now)).toEqual({ first: new Date(2030, 0, 2, 9).getTime() });
+  for (const time of ["2030-01-02 09:00", "2030-01-02 9:00:00"])
+    expect(parseWhen(time, now)).toEqual({ first: new Date(2030, 0, 2, 9).getTime() });
+  expect(parseWhen("2030-01-02", now)).toEqual({ first: new Date(2030, 0, 2).getTime() });
   const daily = parseWhen("0 9 * * *", now);
   expect(nextTime(daily, new Date(2030, 0, 20, 15).getTime())).toBe(new Date(2030, 0, 21, 9).getTime());
   for (const bad of ["", "soon", "* * * * * *", "61 * * * *", "2029-01-01 09:00", "2030-02-31 09:00", "0 0 30 2 *"])

@@ -82,6 +82,24 @@ test("a worktree's work is never committed to another repository that its links 
   expect([other.git("rev-list", "--all"), other.git("status", "--porcelain")]).toEqual([head, ""]);
 });
 
+test("a worktree with a repository in it is kept, and its branch is still named", async () => {
+  const box = scratch();
+  box.commit();
+  const work = bash(
+    "git init -q sub; git -C sub -c user.name=A -c user.email=a@example.com commit -qm x --allow-empty",
+  );
+  await box.model(cast({ main: [agent({ task: "@a", worktree: true }), echo], a: [work] }));
+  expect((await box.agent().run("go")).text).toMatch(/git merge.*The folder remains/s);
+  expect(box.git("worktree", "list")).toContain("locked");
+});
+
+test("a named agent that may not use bash has no terminal either", async () => {
+  const box = scratch({ ".claude/agents/a.md": "---\ndisallowedTools: Bash\n---\nReview." });
+  const tries = [call("terminal", { command: "touch made" }), echo];
+  await box.model(cast({ main: [agent({ task: "@a", type: "a" }), echo], a: tries }));
+  expect((await box.agent().run("go")).text).toContain('Unknown tool "terminal"');
+});
+
 test("a child sees nothing of its parent's jobs", async () => {
   const box = scratch();
   const job = call("bash", { command: "sleep 60 # marmalade", background: true });

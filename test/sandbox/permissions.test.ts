@@ -81,6 +81,12 @@ test("approving a command in general does not answer a narrower rule", async () 
   expect([await decide("git push"), await decide("git push --force")]).toEqual(["allow", "ask"]);
 });
 
+test.each(["deny", "ask"])("a rule to %s bash holds for the terminal too", async (kind) => {
+  const { judge } = await judging({ permissions: { [kind]: ["bash"] } });
+  expect((await judge({ command: "rm a" }, "terminal")).decision).toBe(kind);
+  expect((await judge({ write: ["a"] }, "write")).decision).toBe("allow");
+});
+
 test("approving one ask rule, as a project may add, answers no other and opens no wall", async () => {
   const any = "*".repeat(30);
   const added = [`bash(${any})`, `network(${any})`, `host(${any})`];

@@ -94,7 +94,10 @@ export async function agentTool(children: Children) {
     const [type, agent] = [typeOf(typeName), outsideOf(typeName)];
     if (child ? child.start.outside && !agent : typeName && !type) {
       const known = types.map((each) => each.name).join(", ") || "none";
-      throw new SwornError("not_found", `There is no agent named ${typeName}. The named agents are: ${known}.`);
+      throw new SwornError(
+        "not_found",
+        `There is no agent named ${typeName}. Leave out type, or give one of: ${known}.`,
+      );
     }
     if (child && ((args.readOnly && !children.isReadOnly(child.lane)) || (args.worktree && !child.start.worktree)))
       throw new SwornError("invalid", `${child.name} keeps the walls that it began with. Start a new subagent.`);

@@ -25,7 +25,8 @@ export function toolsOf({ fields, path }: Document, { session }: Lane): string[]
   const switches = typeof fields.tools === "object" ? Object.entries(fields.tools ?? {}) : [];
   const barred = [...namesIn(fields.disallowedtools), ...switches.flatMap(([name, on]) => (on === false ? name : []))]
     .map((name) => name.replace(/\(.*/, ""))
-    .flatMap(spellings);
+    .flatMap(spellings)
+    .flatMap((name) => (name === "bash" ? [name, "terminal"] : name));
   const isLimited = Array.isArray(fields.tools) || (listed.length > 0 && !listed.includes("*"));
   if (!isLimited && !barred.length) return undefined;
   const patterns = listed.filter((name) => name.includes("("));

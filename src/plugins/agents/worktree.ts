@@ -78,7 +78,11 @@ async function putAway({ origin, path, branch, base }: Worktree, title: string):
     head === base ? "It changed no tracked file." : `Its work is not merged. To take it: git merge ${branch}\n${stat}`;
   if (await inTree("status", "--porcelain", "--ignored")) return `[${found}\nFiles that git ignores remain in ${path}]`;
   await git(["worktree", "unlock", path], { cwd: origin });
-  await git(["worktree", "remove", path], { cwd: origin });
+  const { code, stderr } = await tryGit(["worktree", "remove", path], { cwd: origin });
+  if (code) {
+    await git(["worktree", "lock", path], { cwd: origin });
+    return `[${found}\nThe folder remains, in ${path}: ${stderr.trim()}]`;
+  }
   if (head === base) await git(["update-ref", "-d", `refs/heads/${branch}`, base], { cwd: origin });
   return `[${found}]`;
 }

@@ -30,8 +30,10 @@ class Judgement {
     this.rules = settings.permissions ?? {};
     this.approved = lane.session.state.rules;
     const { name } = call.tool;
-    const named = (list: Iterable<string> = []) =>
-      longest([...list], (rule) => !rule.includes("(") && fits(rule, name));
+    // What holds for bash holds for any tool that runs a command, such as the terminal.
+    const names = call.access.command === undefined ? [name] : [name, "bash"];
+    const named = (list: string[] = []) =>
+      longest(list, (rule) => !rule.includes("(") && names.some((each) => fits(rule, each)));
     const [denied, asked, allowed] = [named(this.rules.deny), named(this.rules.ask), named(this.rules.allow)];
     if (denied) this.deny(denied);
     if (asked && asked.length >= (allowed?.length ?? 0) && !this.approved.has(name)) this.blanket = asked;

@@ -14,6 +14,9 @@ export const FORMS = 'a delay ("in 30m"), a time ("2030-01-31 09:00") or five cr
 const following = (pattern: string, timezone: string, after: number) =>
   new Cron(pattern, { timezone, mode: "5-part" }).nextRun(new Date(after))?.getTime();
 
+const asIso = (time: string) =>
+  time.replace(/^.{10}$/, "$& 0:00").replace(/[ T](\d\d?):/, (_, hour) => `T${hour.padStart(2, "0")}:`);
+
 export function parseWhen(given: string, now: number): When {
   const text = given.trim().replace(/^(["'])(.*)\1$/, "$2");
   const [, amount, unit = ""] = DELAY.exec(text) ?? [];
@@ -22,9 +25,10 @@ export function parseWhen(given: string, now: number): When {
   const isTime = /^\d{4}-\d\d-\d\d/.test(text);
   let first: number | undefined;
   try {
-    first = following(isTime ? text.replace(" ", "T").replace(/^.{10}$/, "$&T00:00") : text, timezone, now);
+    first = following(isTime ? asIso(text) : text, timezone, now);
   } catch (error) {
-    throw new SwornError("usage", `"${text}" cannot be scheduled. Give ${FORMS}. (${messageOf(error)})`);
+    const detail = text.split(/\s+/).length === 5 ? ` (${messageOf(error)})` : "";
+    throw new SwornError("usage", `"${text}" cannot be scheduled. Give ${FORMS}.${detail}`);
   }
   if (!first) throw new SwornError("usage", `"${text}" names no time in the future.`);
   return isTime ? { first } : { first, cron: { pattern: text, timezone } };
