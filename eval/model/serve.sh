@@ -3,5 +3,5 @@
 set -euo pipefail
 dir=${1:?Usage: serve.sh DIR [FLAGS...]}
 exec "$dir/server/bin/llama-server" --model "$dir/model.gguf" --alias small --host 127.0.0.1 \
-  --threads 1 --parallel 1 --ctx-size 4096 --n-predict 96 --temp 0 \
+  --threads 1 --parallel 1 --ctx-size 2048 --n-predict 48 --temp 0 \
   --jinja --chat-template-file "$(dirname "$0")/tools.jinja" "${@:2}"

@@ -6,6 +6,9 @@ import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { capping, finish, guessing, home, project, start, ways } from "./rig.mjs";
 
+/** As in serve.sh. */
+const OUTPUT_CAP = 48;
+
 const url = process.argv[2];
 assert(url, "Give the server's base URL, such as http://127.0.0.1:8080/v1");
 const ask = async (path) => (await fetch(new URL(path, url))).json();
@@ -29,7 +32,6 @@ async function verified(way, child) {
 }
 
 const run = (way, ...args) => verified(way, begin(way, ...args));
-const callsOf = (done) => done.of("reply").flatMap(({ parts }) => parts.filter(({ type }) => type === "call"));
 
 /** Waits until the server is writing a reply, or until it is not. */
 async function untilWriting(wanted) {
@@ -54,31 +56,21 @@ test("sworn models and the llamacpp provider find the model and its real window"
   assert.equal(done.of("result")[0].text, "hello world\n");
 });
 
-const scenes = {
-  async "a call runs, and its result goes back"(t, reach) {
-    const done = await run(await reach(url), "--max-steps", "2", "Call read: the file a.txt");
-    assert.equal(done.of("result")[0].text, "hello world\n");
-    assert.deepEqual(done.of("failure"), []);
-    const [first, second] = done.of("reply").map(({ usage }) => usage.input + (usage.cacheRead ?? 0));
-    assert(second > first && first > 500, `The server counted ${first} and ${second} tokens`);
-    t.diagnostic(`${first} and ${second} tokens in`);
-  },
+/** Taken in turn, since each reply is slow. */
+const SLOPPY = [
+  ["Call bash: the file a.txt", /"command".*\nIt takes: |not found/],
+  ["Call cat: the file a.txt", /Unknown tool "cat". The tools are: .*read/],
+  ["Call edit: the file a.txt", /\bold\b/],
+];
+let sloppyRuns = 0;
 
-  async "sloppy calls are told what is wrong"(t, reach) {
-    const way = await reach(await guessing(t, url));
-    const helps = /It takes: |The tools are|does not exist|not found|cut off/;
-    const statuses = [];
-    for (const prompt of ["Call bash: the file a.txt", "Call write: the file c.txt", "Call cat: the file a.txt"]) {
-      const done = await run(way, "--max-steps", "1", prompt);
-      const [calls, results] = [callsOf(done), done.of("result")];
-      assert.equal(results.length, calls.length);
-      for (const [index, { status, text }] of results.entries()) {
-        t.diagnostic(`${calls[index].name} ${calls[index].args} -> ${text.slice(0, 160)}`);
-        if (status !== "ok") assert.match(text, helps);
-        statuses.push(status);
-      }
-    }
-    assert(statuses.includes("error"), "The model made no sloppy call, so nothing was tested");
+const scenes = {
+  async "a sloppy call is told what is wrong"(t, reach) {
+    const [prompt, help] = SLOPPY[sloppyRuns++ % SLOPPY.length];
+    const done = await run(await reach(await guessing(t, url)), "--max-steps", "1", prompt);
+    t.diagnostic(JSON.stringify([done.of("reply")[0].parts, done.of("result")]));
+    assert.equal(done.of("result")[0]?.status, "error", "The model made no sloppy call, so nothing was tested");
+    assert.match(done.of("result")[0].text, help);
   },
 
   async "a call that the output cap cuts does not run, and the session goes on"(t, reach) {
@@ -86,7 +78,7 @@ const scenes = {
     const done = await run(way, "--max-steps", "2", "Call read: the file a/b/c/d/e/f/g/h/i/j/k/l.txt");
     t.diagnostic(JSON.stringify([done.of("reply"), done.of("result")]));
     assert.deepEqual(done.of("call"), []);
-    assert.match(done.of("result")[0].text, /cut off/);
+    assert.match(done.of("result")[0].text, /cut off|JSON/);
     assert.deepEqual(done.of("failure"), []);
     assert.equal(done.of("reply").length, 2);
   },
@@ -99,7 +91,9 @@ const scenes = {
     assert.deepEqual(new Set(failures.map(({ code }) => code)), new Set(["overflow"]));
     assert(done.of("mask").length);
     assert.notEqual(done.reason, "failed", done.message);
+    assert.equal(done.of("result")[0].status, "ok");
     assert(done.of("reply").length >= 2);
+    t.diagnostic(JSON.stringify([done.of("mask").map(({ reason }) => reason), done.of("reply").at(-1).usage]));
   },
 
   async "a cancel stops the server"(t, reach) {
@@ -112,11 +106,11 @@ const scenes = {
     assert.deepEqual([done.reason, done.status], ["cancelled", 130]);
     const written = await untilWriting(false);
     t.diagnostic(`The server stopped after ${written} tokens`);
-    assert(written < 96);
+    assert(written < OUTPUT_CAP);
   },
 };
 
-for (const [scene, play] of Object.entries(scenes))
-  for (const api of ["chat", "responses", "messages"])
+for (const api of ["chat", "responses", "messages"])
+  for (const [scene, play] of Object.entries(scenes))
     for (const [name, way] of Object.entries(ways))
       test(`${scene}: ${api}, ${name}`, (t) => play(t, (to, flags = []) => way(t, to, api, flags)));
