@@ -2,6 +2,7 @@
 import aliases from "./aliases.json" with { type: "json" };
 import { messageOf, SwornError } from "./errors.ts";
 import type { Json } from "./events.ts";
+import { isTooDeep, TOO_DEEP } from "./nesting.ts";
 
 export type Fields = { [key: string]: Json | undefined };
 type Schema = {
@@ -33,6 +34,7 @@ export async function mapStrings(value: Json, change: (text: string) => Promise<
 }
 
 export function parseArguments(text: string): Json {
+  if (isTooDeep(text)) throw new SwornError("limit", `The arguments are ${TOO_DEEP}, so nothing ran.`);
   try {
     return JSON.parse(text.trim() || "{}");
   } catch (error) {
@@ -51,7 +53,7 @@ export function repair(value: Json, schema: Schema): Json {
 
 function decode(text: string): Json {
   try {
-    return JSON.parse(text);
+    return isTooDeep(text) ? text : JSON.parse(text);
   } catch {
     return text;
   }

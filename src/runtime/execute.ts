@@ -3,6 +3,7 @@ import { mapStrings } from "../core/arguments.ts";
 import { codeOf, messageOf } from "../core/errors.ts";
 import type { Json } from "../core/events.ts";
 import { joinLabels } from "../core/labels.ts";
+import { isTooDeep, TOO_DEEP } from "../core/nesting.ts";
 import type { Walls } from "../core/workspace.ts";
 import type { Call } from "../plugin/parts.ts";
 import type { Tool, ToolContext, ToolOutput } from "../plugin/tool.ts";
@@ -142,7 +143,7 @@ function flawIn(output: ToolOutput | undefined): string | undefined {
   if (typeof output?.text !== "string") return "returned neither a string nor { text }";
   if (!STATUSES.includes(output.status ?? "ok")) return `its status is not one of ${STATUSES.join(", ")}`;
   try {
-    JSON.stringify(output.details);
+    if (isTooDeep(JSON.stringify(output.details) ?? "")) return `its details are ${TOO_DEEP}`;
   } catch {
     return "its details are not JSON";
   }

@@ -1,6 +1,7 @@
 // What every decoder shares: a reply under assembly, and the rules for when it counts as one.
 import { createParser } from "eventsource-parser";
 import { type Draft, type Failure, type Part, type Reply, textOf } from "../core/events.ts";
+import { isTooDeep, TOO_DEEP } from "../core/nesting.ts";
 import type { Usage } from "../core/route.ts";
 import type { Delta } from "../core/seams.ts";
 import type { Decoder } from "./codec.ts";
@@ -10,6 +11,10 @@ import { asCount, asText, json, parseObject } from "./json.ts";
 /** Several times the stream of the longest reply that any model can give. */
 const LARGEST_STREAM = 256 * 1024 * 1024;
 const LARGEST_UNSTREAMED = 16 * 1024 * 1024;
+/** In characters. Half of what a record takes in one event. */
+const LARGEST_REPLY = 16 * 1024 * 1024;
+const MOST_CALLS = 2_000;
+const MOST_PARTS = 20_000;
 
 export type CallPart = Part & { type: "call" };
 export type TextPart = Part & { type: "text" | "reasoning" };
@@ -23,11 +28,14 @@ export class Assembly {
   failure?: Failure;
   /** Nothing more is to come. */
   settled = false;
+  private calls = 0;
+  private length = 0;
 
   constructor(private readonly onDelta?: (delta: Delta) => void) {}
 
   add<P extends Part>(part: P): P {
-    this.parts.push(part);
+    if (this.parts.push(part) > MOST_PARTS) this.overrun(`The reply has over ${MOST_PARTS} parts.`);
+    if (part.type === "call" && ++this.calls > MOST_CALLS) this.overrun(`The reply has over ${MOST_CALLS} calls.`);
     return part;
   }
 
@@ -35,6 +43,8 @@ export class Assembly {
   extend(part: Part, piece: unknown): void {
     const text = asText(piece);
     if (!text) return;
+    this.length += text.length;
+    if (this.length > LARGEST_REPLY) this.overrun("The reply passed 16 MB.");
     if (part.type === "call") part.args += text;
     else part.text += text;
     this.onDelta?.({ part: part.type === "call" ? "args" : part.type, text });
@@ -55,6 +65,12 @@ export class Assembly {
   fail(failure: Pick<Failure, "code" | "message">): void {
     this.failure ??= { accepted: true, ...failure };
     this.settled = true;
+  }
+
+  /** Stops the decoder where it is. Another attempt would be as costly and end the same way, so none is made. */
+  overrun(what: string): never {
+    this.fail({ code: "bad_request", message: `${what} None of it was acted on. Ask for less, or try another model.` });
+    throw new RangeError();
   }
 
   outcome(): Draft<"reply" | "failure"> {
@@ -102,12 +118,13 @@ export function eventDecoder<Event>(reply: Assembly, read: (event: Event) => voi
   const utf8 = new TextDecoder();
   let unstreamed: string | undefined = "";
   let ended = false;
+  const parse = (text: string) => (isTooDeep(text) ? reply.overrun(`The reply is ${TOO_DEEP}.`) : parseObject(text));
   const parser = createParser({
     onEvent({ event, data }) {
       unstreamed = undefined;
       if (reply.settled) return;
       const text = data.trim();
-      const value = text.startsWith("{") ? parseObject(text) : null;
+      const value = text.startsWith("{") ? parse(text) : null;
       // Skipping a broken event could lose the middle of a call. One that the stream's end cut off is merely missing.
       if (value === undefined && !ended) throw new SyntaxError();
       if (event === "error" || value?.error) reply.refuse(value?.error ?? value ?? text);
@@ -126,7 +143,7 @@ export function eventDecoder<Event>(reply: Assembly, read: (event: Event) => voi
   return decoderOf(reply, feed, () => {
     ended = true;
     parser.feed("\n\n");
-    const whole = unstreamed ? parseObject(unstreamed) : undefined;
+    const whole = unstreamed?.trimStart().startsWith("{") ? parse(unstreamed) : undefined;
     if (whole?.error) reply.refuse(whole.error);
     else if (whole) read(whole as Event);
     else if (unstreamed?.trimStart().startsWith("<")) {

@@ -1,6 +1,7 @@
 // The one projection from what the model should see to messages that every provider accepts, whatever the history holds.
 import { callId, type Item } from "../core/context.ts";
 import type { Image, Part } from "../core/events.ts";
+import { isTooDeep } from "../core/nesting.ts";
 import type { Route } from "../core/route.ts";
 import type { Role, WireMessage, WirePart, WireResult } from "./codec.ts";
 import { json, parseObject } from "./json.ts";
@@ -21,9 +22,9 @@ function note(from: string, text: string): string {
 
 const CONTINUE: Projected = { role: "user", text: note("harness", "Continue."), images: [] };
 
-/** Arguments that were cut off or malformed go back as none. The result says what was wrong with them. */
+/** Arguments that were cut off, malformed or too deep go back as none. The result says what was wrong with them. */
 function argumentsOf(text: string): string {
-  const value = parseObject(text);
+  const value = !isTooDeep(text) && parseObject(text);
   if (!value) return "{}";
   return /\\ud/i.test(text) ? json(value) : text;
 }

@@ -2,7 +2,6 @@
 import { EventStreamCodec } from "@smithy/eventstream-codec";
 import type { Part, Reply } from "../../core/events.ts";
 import type { Route } from "../../core/route.ts";
-import { concat } from "../../proof/primitives.ts";
 import type { Codec, Frame, WireImage, WireMessage, WirePart } from "../codec.ts";
 import { Assembly, decoderOf } from "../decode.ts";
 import { type Inspector, inspect } from "../inspect.ts";
@@ -74,6 +73,14 @@ const frames = new EventStreamCodec(
   (text) => encoder.encode(text),
 );
 
+function roomFor(start: Uint8Array) {
+  const length = new DataView(start.buffer).getUint32(0);
+  if (length <= start.length || length > LARGEST_FRAME) throw new RangeError();
+  const frame = new Uint8Array(length);
+  frame.set(start);
+  return frame;
+}
+
 const decoder: Codec["decoder"] = (onDelta) => {
   const reply = new Assembly(onDelta);
   const open = new Map<number, Part>();
@@ -118,16 +125,22 @@ const decoder: Codec["decoder"] = (onDelta) => {
     }
   }
 
-  let unread: Uint8Array = new Uint8Array();
+  // A frame starts with its own length, in 4 bytes. Once that is known the frame gets a buffer, so each byte is copied once.
+  let frame = new Uint8Array(4);
+  let filled = 0;
   return decoderOf(reply, (chunk) => {
-    unread = concat(unread, chunk);
-    // A frame starts with its own length.
-    while (unread.length >= 4 && !reply.settled) {
-      const length = new DataView(unread.buffer, unread.byteOffset).getUint32(0);
-      if (length > LARGEST_FRAME) throw new RangeError();
-      if (length > unread.length) return;
-      read(unread.subarray(0, length));
-      unread = unread.subarray(length);
+    for (let at = 0; at < chunk.length && !reply.settled; ) {
+      const piece = chunk.subarray(at, at + frame.length - filled);
+      frame.set(piece, filled);
+      filled += piece.length;
+      at += piece.length;
+      if (filled < frame.length) return;
+      if (filled === 4) frame = roomFor(frame);
+      else {
+        read(frame);
+        frame = new Uint8Array(4);
+        filled = 0;
+      }
     }
   });
 };
