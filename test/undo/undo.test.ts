@@ -121,6 +121,18 @@ test("ignored, huge and hidden files are not copied, and a change of rules delet
   expect(cached).not.toContain(Buffer.from("HIDDEN-TEXT").toString("hex"));
 });
 
+test.each(["excludesfile = ~/my list ; mine\r", 'excludesFile="~/my list"'])(
+  "%j keeps a file out of the record",
+  async (line) => {
+    const box = scratch({ "~/.gitconfig": `[core]\n\t${line}\n`, "~/my list": "*.local\n", "keys.local": "k", a: "a" });
+    box.commit();
+    await box.model([bash("echo >> keys.local; echo >> a")]);
+    const session = await box.start();
+    await session.send("go");
+    expect([box.git("check-ignore", "keys.local"), paths(session)]).toEqual(["keys.local", ["a"]]);
+  },
+);
+
 test("copies are made while a slow model thinks, and an edit made after them is still the user's", async () => {
   const box = scratch({ a: "a", b: "b" });
   const copied = () => Object.keys(picture(box.home)).some((path) => /snapshots.*latest$/.test(path));

@@ -1,6 +1,6 @@
 // Git's ignore rules, read as text. Git itself is not run, so a workspace need not be a repository.
 import { existsSync, readFileSync, statSync } from "node:fs";
-import { dirname, join, relative } from "node:path";
+import { dirname, join, relative, resolve } from "node:path";
 import type { Ignore } from "ignore";
 import { type Host, primitives } from "../../plugin/index.ts";
 
@@ -58,13 +58,28 @@ export function repositoryTop(folder: string): string | undefined {
   return dirname(folder) === folder ? undefined : repositoryTop(dirname(folder));
 }
 
+/** The user's own list, which `core.excludesFile` can move. The last setting wins, as in git. */
+function excludesFile(top: string, { config, home }: Host["paths"]): string {
+  const folder = join(dirname(config), "git");
+  const settings = [join(folder, "config"), join(home, ".gitconfig"), join(top, ".git/config")].map(textAt).join("\n");
+  const [, quoted, plain] =
+    [...settings.matchAll(/^[ \t]*excludesfile[ \t]*=[ \t]*(?:"(.*?)"|([^#;\n]*))/gim)].at(-1) ?? [];
+  const named = quoted ?? plain?.trim();
+  return named === undefined
+    ? join(folder, "ignore")
+    : resolve(
+        top,
+        named.replace(/^~(?=\/)/, () => home),
+      );
+}
+
 /** Adds the rules of the user and of the folders over the root. */
 export async function withOuterRules(start: Rules, root: string, { paths }: Host): Promise<Rules> {
   const top = repositoryTop(root);
   if (!top) return start;
   const way = (folder: string) => (folder === root ? "" : `${relative(folder, root)}/`);
   let rules = start
-    .with("", textAt(join(dirname(paths.config), "git/ignore")), way(top))
+    .with("", textAt(excludesFile(top, paths)), way(top))
     .with("", textAt(join(top, ".git/info/exclude")), way(top));
   if (top === root) return rules;
   let folder = top;
