@@ -46,23 +46,23 @@ export function histogram(title: string, values: number[], format: Format, least
   return figure(title, [x, format], [y, String], bars.join(""));
 }
 
-/** The running total of amounts, each at its time in seconds. */
+/** The running total of amounts, each at its time. */
 export function runningTotal(
   title: string,
-  amounts: [seconds: number, amount: number][],
+  amounts: [time: number, amount: number][],
   [formatTime, format]: [Format, Format],
   least: number,
 ): string {
   let total = 0;
   const points = amounts
     .toSorted(([a], [b]) => a - b)
-    .map(([seconds, amount]) => {
+    .map(([time, amount]) => {
       total += amount;
-      return [seconds, total] as const;
+      return [time, total] as const;
     });
   const [x, y] = [axis(points.at(-1)?.[0] ?? 0, 0.1, LEFT, RIGHT), axis(total, least, BOTTOM, TOP)];
   const every = Math.ceil(points.length / MOST_POINTS);
   const shown = points.filter((_, index) => (points.length - 1 - index) % every === 0);
-  const steps = shown.map(([seconds, sum]) => `H${x.at(seconds)}V${y.at(sum)}`).join("");
+  const steps = shown.map(([time, sum]) => `H${x.at(time)}V${y.at(sum)}`).join("");
   return figure(title, [x, formatTime], [y, format], `<path class="line" d="M${LEFT} ${BOTTOM}${steps}"/>`);
 }

@@ -41,31 +41,32 @@ export function costIn({ results, spent, ceiling }: Summary): string {
 }
 
 const dollars = (amount: number) => `$${Number(amount.toPrecision(3))}`;
-const seconds = (amount: number) => formatDuration(amount * 1000);
-const secondsOf = ({ started, ended }: TaskResult) => Math.max(0, Date.parse(ended) - Date.parse(started)) / 1000;
+const msOf = ({ started, ended }: TaskResult) => Math.max(0, Date.parse(ended) - Date.parse(started));
+
+/** Milliseconds in the unit that suits the longest, so that an axis has round ticks. */
+function inUnit(times: number[]) {
+  const [size, name] = times.some((ms) => ms > 3 * 3_600_000)
+    ? [3_600_000, "h"]
+    : times.some((ms) => ms > 180_000)
+      ? [60_000, "min"]
+      : [1000, "s"];
+  return { values: times.map((ms) => ms / size), format: (tick: number) => `${Number(tick.toPrecision(3))} ${name}` };
+}
 
 function plots(results: TaskResult[]): string[] {
   const first = results.reduce((least, { started }) => Math.min(least, Date.parse(started)), Infinity);
-  const at = ({ ended }: TaskResult) => (Date.parse(ended) - first) / 1000;
-  const costs = results.map((result): [number, number] => [at(result), result.dollars ?? 0]);
-  const priced = costs.some(([, cost]) => cost > 0);
+  const [ends, taken] = [inUnit(results.map(({ ended }) => Date.parse(ended) - first)), inUnit(results.map(msOf))];
+  const costs = results.map((result) => result.dollars ?? 0);
+  const atEnds = (amounts: number[]) => ends.values.map((time, at): [number, number] => [time, amounts[at] ?? 0]);
+  const times = [
+    runningTotal("Tasks ended, over time", atEnds(costs.map(() => 1)), [ends.format, String], 1),
+    histogram("Tasks by time taken", taken.values, taken.format, 0.1),
+  ];
+  if (!costs.some((cost) => cost > 0)) return times;
   return [
-    runningTotal(
-      "Tasks ended, over time",
-      results.map((result) => [at(result), 1]),
-      [seconds, String],
-      1,
-    ),
-    histogram("Tasks by time taken", results.map(secondsOf), seconds, 0.1),
-    priced ? runningTotal("Cost of ended tasks, over time", costs, [seconds, dollars], 1e-6) : "",
-    priced
-      ? histogram(
-          "Tasks by cost",
-          results.flatMap((result) => result.dollars ?? []),
-          dollars,
-          1e-6,
-        )
-      : "",
+    ...times,
+    runningTotal("Cost of ended tasks, over time", atEnds(costs), [ends.format, dollars], 1e-6),
+    histogram("Tasks by cost", costs, dollars, 1e-6),
   ];
 }
 
@@ -75,7 +76,7 @@ function row(result: TaskResult) {
   const link = (name: string, path?: string) => path && html`<a href="./${encodeURI(path)}">${name}</a>`;
   return html`<tr><td>${id}</td>
 <td><b class="${tone}">${ENDINGS[reason]}</b>${[message ?? text, ...notes].map((line) => html`<small>${oneLine(line, 240)}</small>`)}</td>
-<td>${check}</td><td class="n">${steps}</td><td class="n">${files}</td><td class="n">${seconds(secondsOf(result))}</td>
+<td>${check}</td><td class="n">${steps}</td><td class="n">${files}</td><td class="n">${formatDuration(msOf(result))}</td>
 <td class="n">${result.dollars === null ? "unknown" : `$${result.dollars.toFixed(4)}`}</td>
 <td class="n">${files ? link("patch", patch) : ""} ${link("bundle", bundle)}</td></tr>`;
 }
