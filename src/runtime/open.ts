@@ -143,9 +143,12 @@ async function recover(session: LiveSession, torn: Uint8Array, setAside: BlobRef
   if (wasCut || setAside) main.append({ kind: "recovery", body: { torn: setAside } });
   if (!setAside) return;
   // Nobody signed the torn bytes, so the model is told that they held a step and nothing of what they say.
-  if (/"kind":"(reply|call|subcall)"/.test(Buffer.from(torn).toString("latin1"))) {
+  const steps = Buffer.from(torn)
+    .toString("latin1")
+    .matchAll(/"lane":"([^"]+)","kind":"(?:reply|call|subcall)"/g);
+  for (const lane of new Set(Array.from(steps, ([, name = ""]) => (state.lanes.has(name) ? name : main.name)))) {
     const text = "A crash lost your last step. Any call in it may or may not have run: its outcome is unknown.";
-    main.append({ kind: "note", body: { from: "recovery", text } });
+    session.append(lane, { kind: "note", body: { from: "recovery", text } });
   }
   await session.commit();
   session.notice(`The last ${torn.length} bytes of the session were cut short by a crash, and have been set aside.`);

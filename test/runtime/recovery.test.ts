@@ -145,3 +145,14 @@ test("a session in which nothing was said leaves no file", async () => {
   await (await box.start()).close();
   expect(existsSync(box.path("~/.local/share/sworn/sessions"))).toBe(false);
 });
+
+test("the lane whose step was torn off is the one that is told", async () => {
+  const box = scratch();
+  await box.model([]);
+  const first = await box.start();
+  await first.lane("child", { from: { lane: "main" } }).send("go");
+  await first.close();
+  writeFileSync(box.recordPath(), readFileSync(box.recordPath()).subarray(0, -10));
+  const { state } = await box.open();
+  expect(state.events.filter(({ kind }) => kind === "note").map(({ lane }) => lane)).toEqual(["child"]);
+});
