@@ -31,7 +31,11 @@ async function bundle(input, external, output) {
     platform: "node",
     // Some packages name a UMD file as their main one, and its requires cannot be followed.
     resolve: { mainFields: ["module", "main"] },
-    external: (id) => external.some((name) => id === name || id.startsWith(`${name}/`)),
+    // A peer may be absent, so a bundled library that needs one, as the MCP client does, gets a copy of its own.
+    external: (id, importer) =>
+      external.some(
+        (name) => `${id}/`.startsWith(`${name}/`) && !(name in peerDependencies && importer?.includes("node_modules")),
+      ),
     plugins: [portableSmithy, viteImportGlobPlugin({ root: process.cwd() })],
     // Without this, what a lazy chunk takes from an index file would load at start.
     treeshake: { moduleSideEffects: [{ test: /^(?!.*node_modules).*\.tsx?$/, sideEffects: false }] },
@@ -67,7 +71,7 @@ const cjs = {
 const assets = existsSync("scripts/assets") ? readdirSync("scripts/assets") : [];
 const [entry] = await Promise.all([
   bundle({ main: "src/hosts/cli/main.ts" }, notZod, { dir: "dist/cli", ...cjs }),
-  bundle(library, installed, { dir: "dist/lib", format: "esm" }),
+  bundle(library, installed, { dir: "dist/lib", format: "esm", minify: false }),
   ...assets.map(async (file) => {
     for (const id of (await (await import(`./assets/${file}`)).default("dist/assets")) ?? []) modules.add(id);
   }),

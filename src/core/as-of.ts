@@ -24,7 +24,7 @@ export function inputsOf(entry: Entry): Input[] {
   const at = { event: entry.seq, seen: entry.time };
   const stamped = (stamps: AsOf[] = []) =>
     stamps.map(({ source, version, date }) => ({ source, version, date, ...at }));
-  if (isKind(entry, "message")) return stamped(entry.body.asOf);
+  if (isKind(entry, "message") || isKind(entry, "note")) return stamped(entry.body.asOf);
   if (entry.kind !== "result") return [];
   if (entry.body && ["denied", "not_started"].includes(entry.body.status)) return [];
   return entry.body?.asOf?.length ? stamped(entry.body.asOf) : [{ source: "", ...at }];

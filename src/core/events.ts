@@ -217,7 +217,7 @@ export interface Bodies {
   /** Moves messages from the inbox to the context, and opens a turn if none is open. */
   admit: { messages: number[] };
   /** Words of the harness for the model. `sections` are the parts of the system prompt that it replaces. */
-  note: { from: string; text: string; sections?: Section[]; needsReply?: boolean };
+  note: { from: string; text: string; sections?: Section[]; needsReply?: boolean; asOf?: AsOf[] };
   request: Request;
   reply: Reply;
   failure: Failure;

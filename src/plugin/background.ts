@@ -10,7 +10,7 @@ export function tell(lane: Lane, news: Pick<Message, "text" | "asOf"> & { from: 
   const { session, state, signal } = lane;
   const atRest = !state.turn && !state.inbox.length;
   if (signal.aborted || (atRest && (lane.parent || !session.interactive))) {
-    lane.append({ kind: "note", body: { from: news.from, text: news.text }, labels });
+    lane.append({ kind: "note", body: news, labels });
     return;
   }
   lane.append({ kind: "message", body: { ...news, mode: "steer" }, labels });

@@ -201,7 +201,11 @@ export class LiveLane implements Lane {
         const message = this.withdraw(seq);
         if (!from) return message ?? [];
         // A plugin's message, such as a subagent's report, is not the user's to take back. It starts no turn now.
-        this.append({ kind: "note", body: { from, text }, labels: this.session.state.events[seq]?.labels });
+        this.append({
+          kind: "note",
+          body: { from, text, asOf: message?.asOf },
+          labels: this.session.state.events[seq]?.labels,
+        });
         return [];
       }),
     );

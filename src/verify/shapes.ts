@@ -64,7 +64,7 @@ const SHAPES: Record<Exclude<Kind, `${string}.${string}`>, z.ZodMiniType> = {
   message: object({ text, images, mode: z.enum(["steer", "queue"]), from: optional(text), asOf }),
   withdraw: object({ messages: array(count) }),
   admit: object({ messages: array(count) }),
-  note: object({ from: text, text, sections: optional(sections), needsReply: optional(flag) }),
+  note: object({ from: text, text, sections: optional(sections), needsReply: optional(flag), asOf }),
   request: object({
     digest: text,
     bytes: count,
