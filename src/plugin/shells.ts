@@ -43,6 +43,21 @@ export const DRIVER = [
 ].join("; ");
 
 const MAX_IDLE = 4;
+/** For the whole process, which may hold hundreds of sessions, or of worktrees that are gone. */
+const MAX_IDLE_IN_ALL = 32;
+
+/** The longest idle is first. */
+const allIdle = new Set<Shell>();
+
+function rest(shell: Shell): Shell {
+  allIdle.add(shell);
+  for (const oldest of [...allIdle].slice(0, -MAX_IDLE_IN_ALL)) {
+    allIdle.delete(oldest);
+    oldest.alive = false;
+    void oldest.process.kill();
+  }
+  return shell;
+}
 
 class Shell {
   alive = true;
@@ -52,6 +67,7 @@ class Shell {
     this.output = process.stdout[Symbol.asyncIterator]();
     void process.exited.then(() => {
       this.alive = false;
+      allIdle.delete(this);
     });
   }
 
@@ -94,7 +110,7 @@ export class Shells {
   /** Resolves once a shell is waiting. A failure to launch is a `sandbox` error, never a command's exit status. */
   async warm(): Promise<void> {
     if (this.idle.length) return;
-    const starting = this.start();
+    const starting = this.start().then(rest);
     this.idle.push(starting);
     await starting;
   }
@@ -118,7 +134,8 @@ export class Shells {
     } finally {
       clearTimeout(timer);
       signal?.removeEventListener("abort", cancel);
-      if (exit && !stopped && !this.retired && this.idle.length < MAX_IDLE) this.idle.push(Promise.resolve(shell));
+      if (exit && !stopped && !this.retired && this.idle.length < MAX_IDLE)
+        this.idle.push(Promise.resolve(rest(shell)));
       else await shell.process.kill();
     }
   }
@@ -132,7 +149,9 @@ export class Shells {
   private async take(): Promise<Shell> {
     while (this.idle.length) {
       const shell = await this.idle.pop()?.catch(() => undefined);
-      if (shell?.alive) return shell;
+      if (!shell?.alive) continue;
+      allIdle.delete(shell);
+      return shell;
     }
     return this.start();
   }

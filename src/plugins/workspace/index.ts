@@ -6,6 +6,10 @@ export type { Standing } from "../../plugin/walls.ts";
 
 /** A run that ends sooner than this after its first request never pays for a sandbox. */
 const WARM_AFTER_MS = 150;
+/** With more sessions than this in one process, there is no idle time to make a sandbox in. */
+const MAX_WARMED = 8;
+
+let sessions = 0;
 
 export const workspace = (): Plugin => ({
   name: "workspace",
@@ -17,6 +21,7 @@ export const workspace = (): Plugin => ({
       machine ??= import("./machine.ts").then(({ Machine }) => new Machine(host));
       return machine;
     });
+    sessions++;
     return {
       provides: { workspace: local },
       policy: { sandbox, allowNetwork, addDirs },
@@ -27,11 +32,12 @@ export const workspace = (): Plugin => ({
           // The user may have added a repository or started a server since the last turn.
           if (update.event.kind === "end") void machine?.then((started) => started.forgetSurveys());
           // The first command reports a failure.
-          if (update.event.kind === "request")
+          if (update.event.kind === "request" && sessions <= MAX_WARMED)
             timer ??= setTimeout(() => local.warm().catch(() => {}), WARM_AFTER_MS).unref();
         },
       ],
       async close() {
+        sessions--;
         clearTimeout(timer);
         await (await machine)?.close();
         local.site.close();
