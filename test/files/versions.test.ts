@@ -72,3 +72,13 @@ test("code that a command changed without naming it waits for approval within th
   await box.run("go");
   expect(model.requests[2].result).toContain("approve 1");
 });
+
+test.each([false, true])("code that a job writes after its turn waits for approval (resumed: %s)", async (resumes) => {
+  const { use, resume, box } = await driven({ [SKILL]: "Run go.sh" });
+  const command = `until [ -e now ]; do sleep 0.02; done; echo more > ${FOLDER}/go.sh; sleep 60`;
+  await use("bash", { command, background: true });
+  box.write("now", "");
+  await vi.waitFor(() => expect(box.read(`${FOLDER}/go.sh`)).toBe("more\n"), 20_000);
+  if (resumes) await resume();
+  expect((await use("skill", { name: "ship" })).text).toContain("approve 1");
+});

@@ -1,4 +1,4 @@
-import type { Plugin } from "../../plugin/index.ts";
+import type { Lane, Plugin } from "../../plugin/index.ts";
 import type {} from "../../plugin/versions.ts";
 import type { Tracker } from "./tracker.ts";
 
@@ -15,6 +15,16 @@ export const versions = (): Plugin => ({
     };
     // From a turn's first effect to its end, a change is put down to the agent.
     let watching: Promise<void> | undefined;
+    let hadTerminal = false;
+    /** Something that the agent started may go on changing files after its turn. */
+    const lingers = ({ session: { state } }: Lane) =>
+      hadTerminal ||
+      state.byKind["jobs.start"]?.length !== state.byKind["jobs.end"]?.length ||
+      [...state.lanes.values()].filter(({ turn }) => turn).length > 1;
+    const stop = async (lane: Lane) => {
+      watching = undefined;
+      await (await tracker()).end(lane);
+    };
 
     return {
       provides: {
@@ -38,6 +48,7 @@ export const versions = (): Plugin => ({
       hooks: {
         async beforeTool({ tool }, lane) {
           if (tool.readOnly) return;
+          hadTerminal ||= tool.name === "terminal";
           watching ??= tracker().then((ready) => ready.begin(lane));
           await watching;
         },
@@ -50,9 +61,9 @@ export const versions = (): Plugin => ({
         },
         async end(_, lane) {
           if (!watching || lane.parent) return;
-          watching = undefined;
-          await (await tracker()).end(lane);
+          await (lingers(lane) ? (await tracker()).look(lane) : stop(lane));
         },
+        close: async ({ main }) => watching && stop(main),
       },
     };
   },

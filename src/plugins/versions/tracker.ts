@@ -2,6 +2,7 @@
 import { join } from "node:path";
 import { documentFolders, memoryFolder, ownFiles, projectFolders } from "../../plugin/documents.ts";
 import { type Host, type Lane, SwornError } from "../../plugin/index.ts";
+import { serial } from "../../plugin/serial.ts";
 import { contentOf, type Disk, ownDisk } from "./disk.ts";
 import { type Change, History, type Tracked, type Version } from "./history.ts";
 
@@ -22,16 +23,10 @@ const differences = (earlier: Map<string, Tracked>, now: Map<string, Tracked>) =
 export class Tracker {
   private readonly history: History;
   private known = new Map<string, Tracked>();
-  private queue: Promise<unknown> = Promise.resolve();
+  private readonly inTurn = serial();
 
   constructor(private readonly host: Host) {
     this.history = new History(host.paths, host.cwd);
-  }
-
-  private inTurn<T>(job: () => Promise<T>): Promise<T> {
-    const done = this.queue.then(job);
-    this.queue = done.catch(() => undefined);
-    return done;
   }
 
   /** Takes the files as they are now. The code among them is noted on disk, so that a kill cannot spare it approval. */
