@@ -24,6 +24,28 @@ async function fleet(queue: string, script: any) {
   return { box, database, model, worker, batch: batchIn(box, model, ...flags, "--heartbeat", "8") };
 }
 
+/** The batches' running totals, which must be the sum of their calls. */
+async function dollarsUsed({ sql }: any): Promise<number> {
+  const [{ used, calls }] = await sql(`select (select sum(used) from sworn_batches) as used,
+    (select sum(coalesce(charge, reserve)) from sworn_charges) as calls`);
+  expect(used).toBe(calls);
+  return Number(used) / 1e12;
+}
+
+async function historiesWithout(content: RegExp): Promise<number> {
+  const connection = await Connection.connect({ address: temporal.address });
+  const decoded = (_, value) => (value?.data && value.metadata ? Buffer.from(value.data).toString() : value);
+  let count = 0;
+  for await (const { history } of new Client({ connection }).workflow.list().intoHistories()) {
+    const text = JSON.stringify(history, decoded);
+    expect(text).toContain("heartbeatSeconds");
+    expect(text).not.toMatch(content);
+    count++;
+  }
+  await connection.close();
+  return count;
+}
+
 test("200 tasks end once while workers are killed and frozen and both servers crash", {
   timeout: 900_000,
 }, async () => {
@@ -112,31 +134,15 @@ test("200 tasks end once while workers are killed and frozen and both servers cr
     if (integrity.data.keys.length > 1) moved++;
   }
   expect(moved).toBeGreaterThan(1);
-  const [{ used, sum }] = await database.sql(
-    "select used / 1e12 as used, (select sum(coalesce(charge, reserve)) / 1e12 from sworn_charges) from sworn_batches",
-  );
-  expect(Number(used)).toBe(Number(sum));
-  expect(Number(used)).toBeLessThanOrEqual(CEILING);
-  expect(Number(used)).toBeGreaterThanOrEqual(model.requests.length * 0.02);
-
-  const connection = await Connection.connect({ address: temporal.address });
-  const { workflow } = new Client({ connection });
-  let histories = 0;
-  for await (const { history } of workflow.list().intoHistories()) {
-    const text = JSON.stringify(history, (_, value) =>
-      value?.data && value.metadata ? Buffer.from(value.data).toString() : value,
-    );
-    expect(text).toContain("heartbeatSeconds");
-    expect(text).not.toMatch(/private words|first\.txt/);
-    histories++;
-  }
-  expect(histories).toBeGreaterThanOrEqual(TASKS);
-  await connection.close();
+  const used = await dollarsUsed(database);
+  expect(used).toBeLessThanOrEqual(CEILING);
+  expect(used).toBeGreaterThanOrEqual(model.requests.length * 0.02);
+  expect(await historiesWithout(/private words|first\.txt/)).toBeGreaterThanOrEqual(TASKS);
 });
 
 test("a signal answers a question, Ctrl-C cancels, and a tight ceiling holds across workers", async () => {
   let hanging = true;
-  const { box, model, worker, batch } = await fleet("signals", (request) => {
+  const { box, database, model, worker, batch } = await fleet("signals", (request) => {
     if (promptOf(request) === "ask") return request.result ?? call("bash", { command: "echo granted", network: true });
     return hanging ? { hang: true } : { text: "ok", usage: { input: 1, output: 250 } };
   });
@@ -158,6 +164,8 @@ test("a signal answers a question, Ctrl-C cancels, and a tight ceiling holds acr
   box.write("tasks.jsonl", jsonl([..."abcdefgh"].map((id) => ({ id, prompt: id, repo: ".", revision: "HEAD" }))));
   expect((await batch.run("--out", "tight", "--budget", "0.80")).stdout).toContain("3 done, 5 failed, $0.7500 of");
   expect(model.requests.length).toBe(calls + 3);
+  expect(await dollarsUsed(database)).toBeGreaterThan(1);
+  expect(await historiesWithout(/granted/)).toBeGreaterThanOrEqual(10);
   for (const { child } of workers) child.kill("SIGTERM");
   expect(await Promise.all(workers)).toMatchObject([{ code: 0 }, { code: 0 }]);
 });
