@@ -34,7 +34,7 @@ async function dollarsUsed({ sql }: any): Promise<number> {
 
 async function historiesWithout(content: RegExp): Promise<number> {
   const connection = await Connection.connect({ address: temporal.address });
-  const decoded = (_, value) => (value?.data && value.metadata ? Buffer.from(value.data).toString() : value);
+  const decoded = (_, value) => (value?.data && value.metadata ? atob(value.data) : value);
   let count = 0;
   for await (const { history } of new Client({ connection }).workflow.list().intoHistories()) {
     const text = JSON.stringify(history, decoded);
