@@ -75,3 +75,8 @@ test("a removed line that looks like a file's header is still shown", () => {
     ["   7 - -- note", "   7   keep"],
   ]);
 });
+
+test("a word of links that never close is left plain, since reading it would freeze the terminal", () => {
+  const word = `**a**${"[a](".repeat(500)}`;
+  expect(plain(word).replaceAll("\n", "")).toBe(word);
+});

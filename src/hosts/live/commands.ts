@@ -52,10 +52,11 @@ const COMMANDS: HostCommand[] = [
   {
     name: "model",
     usage: "[provider/id]",
-    description: "Choose the model, for new sessions too",
+    description: "Choose the model",
     async run(args, live) {
       const { keepModel, pickModel } = await import("./models.ts");
-      return args ? keepModel(args, live) : pickModel(live.session);
+      if (!args) return pickModel(live.session);
+      return live.options.keepsModel ? keepModel(args, live) : undefined;
     },
   },
   {

@@ -17,6 +17,8 @@ export class LocalLive implements Live {
   constructor(
     readonly agent: Agent,
     readonly session: Session,
+    /** A person's choice of model outlasts the session. A program's does not. */
+    readonly options: { keepsModel?: boolean } = {},
   ) {}
 
   watch(listener: (update: LiveUpdate) => void, from = 0): () => void {

@@ -14,7 +14,7 @@ export interface Source {
 }
 
 export const localSource = (agent: Agent, session: Session): Source => ({
-  live: new LocalLive(agent, session),
+  live: new LocalLive(agent, session, { keepsModel: true }),
   id: session.id,
   cwd: session.cwd,
   preferences: session.settings,

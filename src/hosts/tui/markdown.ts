@@ -19,6 +19,8 @@ const PIECE = 3000;
 const CODE_CONTEXT = 20;
 /** Grammars can take quadratic time on a long line. */
 const LONGEST_HIGHLIGHTED = 400;
+/** The library takes cubic time over links that open in one word and never close. */
+const MOST_LINKS_IN_A_WORD = 30;
 const FENCE = /^( *)(`{3,}(?!.*`)|~{3,})\s*([\w+#]*)/;
 const LIST_ITEM = /^ *([-*+]|\d{1,9}[.)]) /;
 const TABLE_RULE = /^[\s|:]*-[\s|:-]*$/;
@@ -31,6 +33,7 @@ interface Fence {
 }
 
 const indentOf = (line: string) => line.length - line.trimStart().length;
+const isTangled = (text: string) => text.split(/\s/).some((word) => word.split("](").length > MOST_LINKS_IN_A_WORD);
 const dedent = (line: string, indent: number) => line.slice(Math.min(indent, indentOf(line)));
 
 export class MarkdownStream {
@@ -140,8 +143,8 @@ export class MarkdownStream {
     const indent = Math.min(indentOf(lines[0] ?? ""), Math.floor(this.width / 2));
     const text = lines.map((line) => dedent(line, indent)).join("\n");
     const width = this.width - indent;
-    const isCode = indent >= 4 && !this.inList;
-    const rendered = isCode
+    const isPlain = (indent >= 4 && !this.inList) || isTangled(text);
+    const rendered = isPlain
       ? wrap(text, width)
       : new Markdown(text.replace(/^#{3,6} /gm, "## "), 0, 0, THEME).render(width);
     return rendered.map((line) => " ".repeat(indent) + line.trimEnd());

@@ -88,7 +88,7 @@ export class Room {
   }
 
   async host(agent: Agent, session: Session): Promise<Live> {
-    const live = new LocalLive(agent, session);
+    const live = new LocalLive(agent, session, { keepsModel: true });
     const unserve = await serveLive(live, agent.paths, session.id).catch((error) => {
       session.notice(`A terminal cannot join this session: ${error.message}`);
     });
