@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { awsFrame } from "../../src/testing/aws-frame.ts";
 import { framesFor } from "../../src/testing/index.ts";
+import { codecFor } from "../../src/wire/index.ts";
 import { APIS, bodyOf, decode, reply, result, routeFor, user } from "./support.ts";
 
 const data = (value: unknown) => `data: ${JSON.stringify(value)}\n\n`;
@@ -284,5 +285,27 @@ describe("reasoning goes back as it came", () => {
   test("converse: with its signature", async () => {
     const [thought] = (await replayed("converse", await framesFor("converse", ANSWER))).content;
     expect(thought).toEqual({ reasoningContent: { reasoningText: { text: "Hm…", signature: btoa("signed r0") } } });
+  });
+});
+
+test("responses: items with no index, as llama.cpp streams them, count once each and show as they come", async () => {
+  const said = { type: "message", id: "msg_1", content: [{ type: "output_text", text: "Hi" }] };
+  const called = ["a", "b"].map((id) => ({ type: "function_call", call_id: id, name: "read", arguments: `"${id}"` }));
+  const shown: string[] = [];
+  const decoder = (await codecFor("responses")).decoder(({ text }) => shown.push(text));
+  const events = [
+    { type: "response.output_item.added", item: { ...said, content: [] } },
+    { type: "response.output_text.delta", item_id: "msg_1", delta: "Hi" },
+    ...called.flatMap((item) => [
+      { type: "response.output_item.added", item: { ...item, arguments: "" } },
+      { type: "response.function_call_arguments.delta", item_id: item.call_id, delta: item.arguments },
+    ]),
+    ...[said, ...called].map((item) => ({ type: "response.output_item.done", item })),
+    { type: "response.completed", response: { status: "completed", output: [said, ...called] } },
+  ];
+  for (const event of events) decoder.push(Buffer.from(data(event)));
+  expect(shown).toEqual(["Hi", '"a"', '"b"']);
+  expect(decoder.end().body).toMatchObject({
+    parts: [{ text: "Hi" }, { id: "a", args: '"a"' }, { id: "b", args: '"b"' }],
   });
 });

@@ -57,21 +57,25 @@ const joined = (pieces: unknown, separator: string) =>
 
 const decoder: Codec["decoder"] = (onDelta) => {
   const reply = new Assembly(onDelta);
-  const byIndex = new Map<number, Part>();
+  const byIndex = new Map<number | undefined, Part>();
   const byId = new Map<string, Part>();
+  /** llama.cpp streams items with no index, and calls with only a call id. One that is not known again would run twice. */
+  let unnumbered = false;
   let refused = false;
   let cut = false;
 
   /** An item comes when it starts, when it is done and with the whole response. A blank never replaces what is known. */
-  function take(item: ResponseOutputItem, index: number): void {
+  function take(item: ResponseOutputItem, index: number | undefined): void {
     const type = ({ message: "text", reasoning: "reasoning", function_call: "call" } as const)[item.type as "message"];
     if (!type) return;
+    unnumbered ||= index === undefined;
     const id = asText((item as { id?: string }).id) || undefined;
-    let part = (id && byId.get(id)) || byIndex.get(index);
+    const name = id ?? asText((item as { call_id?: string }).call_id);
+    let part = (id || unnumbered ? byId.get(name) : undefined) ?? (unnumbered && name ? undefined : byIndex.get(index));
     if (part?.type !== type)
       part = reply.add<Part>(item.type === "function_call" ? { type: "call", name: "", args: "" } : { type, text: "" });
     byIndex.set(index, part);
-    if (id) byId.set(id, part);
+    if (name) byId.set(name, part);
     if (item.type === "function_call" && part.type === "call") {
       part.id ??= asText(item.call_id) || undefined;
       part.name ||= asText(item.name);
@@ -100,7 +104,8 @@ const decoder: Codec["decoder"] = (onDelta) => {
   }
 
   return eventDecoder<ResponseStreamEvent | (Response & { type?: undefined })>(reply, (event) => {
-    const part = "output_index" in event ? byIndex.get(event.output_index) : undefined;
+    const { output_index, item_id = "" } = event as { output_index?: number; item_id?: string };
+    const part = output_index === undefined ? byId.get(item_id) : byIndex.get(output_index);
     switch (event.type) {
       case "response.output_item.done":
         cut ||= event.item.type === "function_call" && event.item.status === "incomplete";
