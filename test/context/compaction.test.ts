@@ -238,3 +238,14 @@ test("in any window and protocol, work of any size finishes with no request over
   });
   await fc.assert(holds, { seed: 3, numRuns: Number(process.env.SWORN_RUNS ?? 6), endOnFailure: true });
 }, 120_000);
+
+test("a result that is far denser than it looks is cut until the provider takes the request", async () => {
+  const box = scratch();
+  const model = await box.model(({ result }) => {
+    if (result === undefined) return call("emit", { tag: "dense", bytes: 3_000 });
+    return result.length > 600 ? overflow("The request exceeds the available context size (2048 tokens)") : "finished";
+  });
+  const session = await box.start(small);
+  expect(await session.send("go")).toMatchObject({ reason: "done", text: "finished" });
+  expect(model.requests.at(-1)?.result).toMatch(/^TAG-dense[\s\S]*Cut to fit[\s\S]*END-dense$/);
+});

@@ -63,6 +63,12 @@ export async function afterOverflow(lane: Lane): Promise<void> {
   if (lane.state.masks.length > masks || lane.signal.aborted) return;
   if (lane.state.context.some((item) => item.type !== "reply" && item.images?.length)) {
     lane.append({ kind: "mask", body: { reason: "overflow", drop: "images" } });
+    return;
+  }
+  // Text such as digits takes several times the tokens that the scale allows for, so results give way further.
+  for (let room = window / 2; room >= 1; room /= 2) {
+    const { mask, saves } = planPrune(lane.state.context, scale, room, true);
+    if (saves > 0) return void lane.append({ kind: "mask", body: mask });
   }
 }
 
