@@ -26,6 +26,8 @@ async function verified(way, child) {
   assert(stdout, stderr);
   const events = stdout.trim().split("\n").map(JSON.parse);
   const summary = events.pop();
+  const ids = events.flatMap(({ kind, body }) => (kind === "reply" ? body.parts.flatMap(({ id }) => id ?? []) : []));
+  assert.equal(new Set(ids).size, ids.length, "A call was decoded twice");
   const audit = await finish(start(["verify", summary.session, ...way.verify]));
   assert.equal(audit.status, 0, audit.stdout + audit.stderr);
   return { ...summary, status, of: (kind) => events.filter((event) => event.kind === kind).map(({ body }) => body) };
@@ -110,7 +112,7 @@ const scenes = {
   },
 };
 
-for (const api of ["chat", "responses", "messages"])
+for (const api of ["responses", "messages", "chat"])
   for (const [scene, play] of Object.entries(scenes))
     for (const [name, way] of Object.entries(ways))
       test(`${scene}: ${api}, ${name}`, (t) => play(t, (to, flags = []) => way(t, to, api, flags)));
