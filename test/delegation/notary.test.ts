@@ -37,3 +37,13 @@ test("a schedule's budget comes out of a session that goes through a notary", as
   expect(added.stdout, added.stderr).toContain("share $1.00.");
   expect(await box.sworn(["schedule", "run", "--once"])).toMatchObject({ code: 0 });
 });
+
+test("a schedule keeps the notary that its session kept when it was resumed", async () => {
+  const { box, start, open, audit } = await notarised(() => "ok");
+  const first = await start();
+  await first.send("go");
+  await first.close();
+  const [id] = /\b[0-9a-f]{8}\b/.exec(await (await open({ notary: undefined })).command("/schedule in 0s -- now"));
+  expect(await box.sworn(["schedule", "run", "--once"])).toMatchObject({ code: 0 });
+  expect(statuses(await audit(id))).toMatchObject(PROVEN);
+});

@@ -2,11 +2,12 @@
 import { isDeepStrictEqual } from "node:util";
 import { isPlanning } from "../../plugin/changes.ts";
 import type { Host, Session, Settings } from "../../plugin/index.ts";
+import { notaryOf } from "../../plugin/notary.ts";
 import type { Schedule } from "./store.ts";
 
 /** Nothing that loads code is kept. That is read anew for each run, so a project's must still be trusted. */
 const KEPT: (keyof Settings)[] = [
-  ...(["profile", "notary", "price", "contextWindow", "systemPrompt", "appendSystemPrompt", "outputSchema"] as const),
+  ...(["profile", "price", "contextWindow", "systemPrompt", "appendSystemPrompt", "outputSchema"] as const),
   ...(["addDirs", "permissions", "onlyTools", "without", "labels", "maxAge", "check", "maxSteps"] as const),
   ...(["agentDepth", "maxAgents", "workflowSeconds", "privateHosts", "workspace", "mounts"] as const),
 ];
@@ -33,11 +34,12 @@ export async function limitsOf(host: Host): Promise<Pick<Schedule, "settings" | 
   const { sandbox = "workspace-write", allowNetwork = false } = host.settings;
   const { provider, model, baseUrl, api, effort } = await main.chosenRoute();
   const route = provider === "custom" ? { model, baseUrl, api } : { model: `${provider}/${model}` };
+  const notary = notaryOf(host);
   const guarding = host.mounted().filter(({ policies, hooks }) => policies?.length || hooks?.beforeTool);
   return {
     settings: {
       ...Object.fromEntries(KEPT.map((key) => [key, host.settings[key]])),
-      ...(host.settings.notary ? { model: host.settings.model } : { ...route, effort }),
+      ...(notary ? { notary, model: host.settings.model } : { ...route, effort }),
       sandbox,
       allowNetwork,
       plan: isPlanning(state),
