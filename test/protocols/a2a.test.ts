@@ -1,8 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { createServer } from "node:http";
-import { ListTasksRequest, SendMessageRequest, TaskState } from "@a2a-js/sdk";
+import { json } from "node:stream/consumers";
+import { ListTasksRequest, SendMessageRequest, Task, TaskState } from "@a2a-js/sdk";
 import { ClientFactory, JsonRpcTransportFactory } from "@a2a-js/sdk/client";
 import { expect, onTestFinished, test } from "vitest";
+import { RecentTasks } from "../../src/hosts/a2a/store.ts";
 import { BIN, bash, bodies, call, scratch } from "../support/index.ts";
 import { configured, serve, verified } from "./support.ts";
 
@@ -97,6 +99,13 @@ test("tasks of one context take turns, each can be cancelled, and a client that 
   await finished(value.payload.value.id).toBe("Late.");
 });
 
+test("the oldest tasks are forgotten, but never one that is open", async () => {
+  const store = new RecentTasks(new Set(["0"]));
+  for (let id = 0; id <= 1000; id++) await store.save(Task.fromJSON({ id: String(id) }));
+  const kept = await Promise.all(["0", "1", "2", "1000"].map(async (id) => (await store.load(id))?.id));
+  expect(kept).toEqual(["0", undefined, "2", "1000"]);
+});
+
 const delegate = (task = "Do it") => call("agent", { type: "far", task });
 const echo = ({ result }) => result;
 
@@ -125,6 +134,29 @@ test("an A2A agent is a subagent that needs the network, keeps its context, and 
   await session.close();
   const report = await verified(box, session.id);
   expect([report.ok, /unproven/.test(JSON.stringify(report))]).toEqual([true, true]);
+});
+
+test("an agent of version 0.3 answers, though a poll is lost", async () => {
+  const methods: string[] = [];
+  const server = createServer(async (request, response) => {
+    const reply = (body) => response.setHeader("content-type", "application/json").end(JSON.stringify(body));
+    const lists = { defaultInputModes: ["text/plain"], defaultOutputModes: ["text/plain"], skills: [] };
+    const card = { name: "Old", description: "", version: "1", protocolVersion: "0.3.0", capabilities: {}, ...lists };
+    if (request.method === "GET") return reply({ ...card, url, preferredTransport: "JSONRPC" });
+    const { id, method } = (await json(request)) as any;
+    if (methods.push(method) === 2) return response.writeHead(503).end();
+    const artifacts = [{ artifactId: "a", parts: [{ kind: "text", text: "Old answer." }] }];
+    const status = { state: methods.length === 1 ? "working" : "completed" };
+    reply({ jsonrpc: "2.0", id, result: { kind: "task", id: "t", contextId: "c", status, artifacts } });
+  });
+  await new Promise<void>((resolve) => server.listen(0, "127.0.0.1", resolve));
+  onTestFinished(() => void server.close().closeAllConnections());
+  const url: string = `http://127.0.0.1:${(server.address() as any).port}/`;
+  const box = scratch();
+  await box.model([delegate(), echo]);
+  const agent = box.agent({ outsideAgents: { far: { description: "Far", url } }, allowNetwork: true });
+  expect((await agent.run("go")).text).toMatch(/^Old answer\./);
+  expect(methods).toEqual(["message/send", "tasks/get", "tasks/get"]);
 });
 
 test("labelled data goes only to an outside agent that may have it", async () => {

@@ -1,7 +1,8 @@
 // The library's handler, with a refusal for each message that Sworn cannot take, before any task is made for it.
-import type { AgentCard, SendMessageRequest } from "@a2a-js/sdk";
+import type { AgentCard, Message, SendMessageRequest, StreamResponse, Task } from "@a2a-js/sdk";
 import { ContentTypeNotSupportedError, RequestMalformedError, UnsupportedOperationError } from "@a2a-js/sdk/errors";
-import { DefaultRequestHandler, InMemoryTaskStore, type ServerCallContext } from "@a2a-js/sdk/server";
+import { DefaultRequestHandler, type ServerCallContext } from "@a2a-js/sdk/server";
+import { RecentTasks } from "./store.ts";
 import type { Tasks } from "./tasks.ts";
 
 export const INPUT_MODES = ["text/plain", "application/json", "image/png", "image/jpeg", "image/gif", "image/webp"];
@@ -12,15 +13,18 @@ export class Handler extends DefaultRequestHandler {
     card: AgentCard,
     private readonly tasks: Tasks,
   ) {
-    super(card, new InMemoryTaskStore(), tasks);
+    super(card, new RecentTasks(tasks.open), tasks);
   }
 
-  override async sendMessage(request: SendMessageRequest, context: ServerCallContext) {
+  override async sendMessage(request: SendMessageRequest, context: ServerCallContext): Promise<Message | Task> {
     this.check(request);
     return super.sendMessage(request, context);
   }
 
-  override async *sendMessageStream(request: SendMessageRequest, context: ServerCallContext) {
+  override async *sendMessageStream(
+    request: SendMessageRequest,
+    context: ServerCallContext,
+  ): AsyncGenerator<StreamResponse, void, undefined> {
     this.check(request);
     yield* super.sendMessageStream(request, context);
   }

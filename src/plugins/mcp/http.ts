@@ -1,4 +1,3 @@
-import { Readable } from "node:stream";
 import {
   extractWWWAuthenticateParams,
   type FetchLike,
@@ -6,26 +5,9 @@ import {
   StreamableHTTPClientTransport,
   type Transport,
 } from "@modelcontextprotocol/client";
-import { httpRequest } from "../../plugin/http.ts";
+import { plainFetch } from "../../plugin/fetch.ts";
 import type { ServerConfig } from "./config.ts";
 import type { Account } from "./oauth.ts";
-
-const NO_BODY = [204, 205, 304];
-
-/** `fetch` over Sworn's own HTTP, which obeys proxies and has no five-minute limit. */
-export const plainFetch: FetchLike = async (url, { method = "GET", headers, body, signal } = {}) => {
-  const { status, stream } = await httpRequest(url, {
-    method,
-    headers: Object.fromEntries(new Headers(headers)),
-    body: body ? [Buffer.from(String(body))] : undefined,
-    signal: signal ?? undefined,
-    headerTimeoutMs: signal ? 86_400_000 : 30_000,
-  });
-  const pairs = Object.entries(stream.headers).map(([name, value]): [string, string] => [name, String(value)]);
-  if (NO_BODY.includes(status)) stream.resume();
-  const content = NO_BODY.includes(status) ? null : (Readable.toWeb(stream) as ReadableStream);
-  return new Response(content, { status, headers: pairs });
-};
 
 export function httpTransport({ url = "", type, headers }: ServerConfig, account: Account): Transport {
   const address = new URL(url);

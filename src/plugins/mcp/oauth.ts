@@ -13,11 +13,11 @@ import {
   type StoredOAuthClientInformation,
   type StoredOAuthTokens,
 } from "@modelcontextprotocol/client";
+import { plainFetch } from "../../plugin/fetch.ts";
 import { type Paths, primitives } from "../../plugin/index.ts";
 import { replaceFile } from "../../plugin/own-file.ts";
 import { listenForCallback } from "./callback.ts";
 import type { ServerConfig } from "./config.ts";
-import { plainFetch } from "./http.ts";
 
 interface Saved {
   client?: StoredOAuthClientInformation;

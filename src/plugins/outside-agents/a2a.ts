@@ -8,12 +8,16 @@ import {
   JsonRpcTransportFactory,
   RestTransportFactory,
 } from "@a2a-js/sdk/client";
-import { causesOf } from "../../plugin/http.ts";
+import { plainFetch } from "../../plugin/fetch.ts";
+import { HttpError } from "../../plugin/http.ts";
 import type { AgentAnswer, AgentContext, EndReason } from "../../plugin/index.ts";
 import type { A2aConfig } from "./agents.ts";
 
 const FIRST_POLL_MS = 10;
 const SLOWEST_POLL_MS = 2000;
+/** How many polls in a row may be lost. */
+const MISSES = 10;
+const PASSING = [429, 502, 503, 504];
 const CANCEL_MS = 1200;
 /** An agent that asks for input has answered: its question goes to the model, whose next message continues the task. */
 const ENDS: Partial<Record<TaskState, EndReason>> = {
@@ -42,9 +46,10 @@ function fetchOnly(origin: string, token: string | undefined, signal: AbortSigna
     if (wanted !== origin) throw new Error(`Its card points to ${wanted}. If that is right, make it the agent's url.`);
     const headers = new Headers(init?.headers);
     if (token) headers.set("authorization", `Bearer ${token}`);
-    return fetch(address, { ...init, headers, signal: init?.signal ?? signal, redirect: "error" }).catch((error) => {
-      throw new Error(`${origin} could not be reached: ${causesOf(error)}`);
-    });
+    const response = await plainFetch(String(address), { ...init, headers, signal: init?.signal ?? signal });
+    if (!PASSING.includes(response.status)) return response;
+    await response.body?.cancel();
+    throw new HttpError("network", `${origin} answered with status ${response.status}.`, true);
   };
 }
 
@@ -62,10 +67,10 @@ export async function askA2a(
   { signal, memory }: AgentContext,
   token: string | undefined,
 ): Promise<AgentAnswer> {
-  const fetchImpl = fetchOnly(new URL(url).origin, token, signal);
+  const options = { fetchImpl: fetchOnly(new URL(url).origin, token, signal), legacyCompat: { enabled: true } };
   const client = await new ClientFactory({
-    transports: [new JsonRpcTransportFactory({ fetchImpl }), new RestTransportFactory({ fetchImpl })],
-    cardResolver: new DefaultAgentCardResolver({ fetchImpl }),
+    transports: [new JsonRpcTransportFactory(options), new RestTransportFactory(options)],
+    cardResolver: new DefaultAgentCardResolver(options),
   }).createFromUrl(url.replace(/\/?$/, "/"));
   const message = { ...(memory as object), messageId: randomUUID(), role: "ROLE_USER", parts: [{ text }] };
   const request = SendMessageRequest.fromJSON({
@@ -82,11 +87,16 @@ export async function askA2a(
 
   const { id } = first;
   try {
-    for (let [task, wait] = [first, FIRST_POLL_MS]; ; wait = Math.min(wait * 1.5, SLOWEST_POLL_MS)) {
+    for (let [task, wait, misses] = [first, FIRST_POLL_MS, 0]; ; wait = Math.min(wait * 1.5, SLOWEST_POLL_MS)) {
       const reason = task.status && ENDS[task.status.state];
       if (reason) return answerOf(task, reason);
-      await sleep(wait, undefined, { signal });
-      task = await client.getTask(GetTaskRequest.fromJSON({ id, historyLength: 0 }), { signal });
+      await sleep(misses ? SLOWEST_POLL_MS : wait, undefined, { signal });
+      try {
+        task = await client.getTask(GetTaskRequest.fromJSON({ id, historyLength: 0 }), { signal });
+        misses = 0;
+      } catch (error) {
+        if (!(error instanceof HttpError) || ++misses > MISSES) throw error;
+      }
     }
   } catch (error) {
     // Nobody will read its answer now. If it cannot be told so, the first failure is still the one to report.

@@ -16,6 +16,8 @@ import type { AcpConfig } from "./agents.ts";
 const KEPT_STDERR = 2000;
 /** How long it has to save its session and exit, once its input is closed. */
 const GRACE_MS = 1000;
+/** For the handshake. A launcher may first have to fetch the agent. */
+const START_SECONDS = 120;
 const ENDS: Record<acp.StopReason, EndReason> = {
   end_turn: "done",
   max_tokens: "cut_off",
@@ -108,7 +110,10 @@ export async function askAcp(
   signal.addEventListener("abort", cancel);
   try {
     signal.throwIfAborted();
-    sessionId = await sessionAt(connection.agent, context);
+    const late = sleep(START_SECONDS * 1000, undefined, { ref: false }).then(() => {
+      throw new Error(`It began no session within ${START_SECONDS} seconds. Check that its command speaks ACP.`);
+    });
+    sessionId = await Promise.race([sessionAt(connection.agent, context), late]);
     const { stopReason } = await connection.agent.request("session/prompt", {
       sessionId,
       prompt: [{ type: "text", text: task }],
