@@ -1,5 +1,6 @@
 import { execFileSync } from "node:child_process";
-import { existsSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
 import { groupName, memberName } from "../../src/plugins/mcp/names.ts";
@@ -218,4 +219,16 @@ test("add, list and remove keep the rest of a file that has a BOM, CRLF and comm
   const { stdout } = await box.sworn(["mcp", "list"]);
   expect(stdout).toContain("mcp__p__echo");
   expect(stdout).not.toContain("mcp__s__");
+});
+
+test("servers work where the optional packages are not installed", () => {
+  const box = scratch({ "~/.config/sworn/mcp.json": JSON.stringify({ mcpServers: { s: server() } }) });
+  const checkout = (path: string) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
+  for (const path of ["dist/sworn.cjs", "dist/cli"]) cpSync(checkout(path), join(box.root, path), { recursive: true });
+  for (const name of Object.keys(JSON.parse(readFileSync(checkout("package.json"), "utf8")).dependencies)) {
+    mkdirSync(dirname(join(box.root, "node_modules", name)), { recursive: true });
+    symlinkSync(checkout(`node_modules/${name}`), join(box.root, "node_modules", name));
+  }
+  const args = [join(box.root, "dist/sworn.cjs"), "mcp", "list"];
+  expect(String(execFileSync(process.execPath, args, { cwd: box.cwd, env: box.env }))).toContain("mcp__s__echo");
 });

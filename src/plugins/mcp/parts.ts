@@ -95,7 +95,7 @@ export function mcpParts(host: Host): Parts {
     async close() {
       closed = true;
       clearTimeout(timer);
-      await Promise.all([...servers.values()].map(async (started) => (await started).close()));
+      await Promise.all([...servers.values()].map(async (made) => (await made.catch(() => undefined))?.close()));
     },
   };
 }
