@@ -29,6 +29,10 @@ export async function parseMarkdown(source: string): Promise<Markdown> {
   return { fields: Object.fromEntries(fields), body: rest.slice(closing.index + closing[0].length).trim() };
 }
 
+/** The YAML library recurses, and can abort the process near the stack's end. Each level takes one of these marks. */
+const STRUCTURE = /[[{]|[-?:]\s/;
+const MAX_MARKS = 500;
+
 /** Other agents load lines that YAML refuses, such as `description: Use when: x` or `hint: [a] [b]`. */
 async function parseValue(key: string, source: string): Promise<unknown> {
   const value = source.trim();
@@ -36,6 +40,8 @@ async function parseValue(key: string, source: string): Promise<unknown> {
   // Most values are plain, and the library takes longer to load than all the rest of start-up.
   if (oneLine && !/^["'[{>|]|(^|\s)#/.test(value)) return value;
   if (/^("[^"\\\n]*"|'[^'\n]*')$/.test(value)) return value.slice(1, -1);
+  if (source.split(STRUCTURE, MAX_MARKS + 2).length > MAX_MARKS + 1)
+    throw new SwornError("limit", `its "${key}" has over ${MAX_MARKS} items or levels`);
   const { parse } = await import("yaml");
   try {
     return parse(`value: ${source}`, { logLevel: "error" }).value;

@@ -1,0 +1,270 @@
+// Each row passes one limit through the built command. It must be told in plain words, and cost no file and no session.
+import { existsSync, truncateSync } from "node:fs";
+import { crc32, deflateSync } from "node:zlib";
+import { expect, test } from "vitest";
+import { framesFor } from "../../../src/testing/index.ts";
+import { bash, call, scratch } from "../../support/index.ts";
+
+const MB = 2 ** 20;
+const CAPPED = { NODE_OPTIONS: "--max-old-space-size=400" };
+const DEADLINE_MS = 60_000;
+
+interface Row {
+  /** A number stands for a file of that many zero bytes. */
+  files?: Record<string, string | Uint8Array | number>;
+  /** The first reply. */
+  reply?: unknown;
+  /** More for `sworn run`, or else another `command`. */
+  args?: string[];
+  command?: string[];
+  input?: string;
+  /** The exit status. A refusal that only the model hears leaves it 0. */
+  code?: number;
+  /** What the user or the model is told. */
+  says: string;
+}
+
+const nested = (depth: number) => "[".repeat(depth) + "]".repeat(depth);
+const times = <T>(count: number, make: (n: number) => T) => Array.from({ length: count }, (_, n) => make(n));
+const data = (value: unknown) => `data: ${typeof value === "string" ? value : JSON.stringify(value)}\n\n`;
+const endless = (piece: string, start = "") => {
+  const chunk = Buffer.from(piece.repeat(Math.ceil(MB / piece.length)));
+  return { frames: [start, ...times(300, () => chunk)], hang: true };
+};
+const overwrite = (more = "") => call("write", `{"path":"kept","content":"lost"${more}}`);
+const plugin = (output: string) => ({
+  "~/.config/sworn/plugins/odd.mjs": `export default { tools: [{ name: "odd", description: "Odd.", readOnly: true,
+    input: { type: "object" }, run: () => (${output}) }] };`,
+});
+
+/** A small file that would decode to `side` squared pixels. */
+function png(side: number): Buffer {
+  const word = (value: number) => Buffer.from(value.toString(16).padStart(8, "0"), "hex");
+  const chunk = (name: string, ...body: Buffer[]) => {
+    const named = Buffer.concat([Buffer.from(name), ...body]);
+    return [word(named.length - 4), named, word(crc32(named))];
+  };
+  return Buffer.concat([
+    Buffer.from("\x89PNG\r\n\x1a\n", "latin1"),
+    ...chunk("IHDR", word(side), word(side), Buffer.of(1, 0, 0, 0, 0)),
+    ...chunk("IDAT", deflateSync(Buffer.alloc(side * (1 + side / 8)))),
+    ...chunk("IEND"),
+  ]);
+}
+
+const ROWS: Record<string, () => Row | Promise<Row>> = {
+  "piped input": () => ({ input: "word ".repeat(4 * MB), code: 2, says: "Stdin is over 16 MB" }),
+  "a prompt in one word": () => ({ input: "a".repeat(15 * MB), code: 1, says: "Put long text in a file" }),
+  mentions: () => ({
+    files: Object.fromEntries(times(101, (n) => [`f${n}`, "x"])),
+    args: times(101, (n) => `@f${n}`),
+    says: "Only the first 100 mentioned",
+  }),
+
+  "an endless line": () => ({ reply: endless("a", "data: "), code: 1, says: "The stream passed 256 MB" }),
+  "endless comments": () => ({ reply: endless(`: ${"a".repeat(999)}\n`), code: 1, says: "The stream passed 256 MB" }),
+  "an endless answer": () => ({
+    reply: endless(data({ choices: [{ delta: { content: "word ".repeat(50) } }] })),
+    code: 1,
+    says: "The reply passed 16 MB",
+  }),
+  "endless parts": () => ({
+    reply: endless(data({ type: "content_block_start", index: 0, content_block: { type: "text", text: "" } })),
+    args: ["--api", "messages"],
+    code: 1,
+    says: "over 20000 parts",
+  }),
+  "an endless error": () => ({ reply: { status: 400, json: "e".repeat(50 * MB) }, code: 1, says: "400" }),
+  "calls in one reply": () => ({
+    reply: { calls: times(2001, () => overwrite().calls[0]) },
+    code: 1,
+    says: "over 2000 calls",
+  }),
+  "as many calls as may be": () => ({
+    reply: { calls: times(2000, () => call("read", { path: "kept" }).calls[0]) },
+    says: "precious",
+  }),
+  "a deep event": () => ({
+    reply: { frames: [data(`{"choices":[{"delta":{"reasoning_details":[{"a":${nested(5 * MB)}}]}}]}`)] },
+    code: 1,
+    says: "The reply is nested over 200",
+  }),
+  "deep arguments": () => ({
+    reply: overwrite(`,"a":"\\ud83d","b":${nested(5 * MB)}`),
+    says: "arguments are nested over 200",
+  }),
+  "deep arguments, sent back as JSON": async () => ({
+    reply: { frames: await framesFor("messages", overwrite(`,"b":${nested(50_000)}`)) },
+    args: ["--api", "messages"],
+    says: "arguments are nested over 200",
+  }),
+  "deep arguments in a string": () => ({
+    reply: call("use", { tool: "todo", args: `{"items":${nested(50_000)}}` }),
+    says: "Invalid arguments",
+  }),
+  "a long Retry-After": () => ({
+    reply: { status: 429, headers: { "retry-after": "301" } },
+    code: 1,
+    says: "a wait of 6 minutes",
+  }),
+
+  "a tool's deep details": () => ({
+    files: plugin(`{ text: "", details: JSON.parse("${nested(1000)}") }`),
+    reply: call("odd"),
+    says: "details are nested over 200",
+  }),
+  "a result that no event holds": () => ({
+    files: plugin(`{ text: "", details: "a".repeat(33 * ${MB}) }`),
+    reply: call("odd"),
+    says: "over the limit of 32 MB",
+  }),
+  "a file to edit": () => ({
+    files: { big: 65 * MB },
+    reply: call("edit", { path: "big", old: "a", new: "b" }),
+    says: "big is over 64 MB",
+  }),
+  "a file to replace": () => ({
+    files: { big: 65 * MB },
+    reply: call("write", { path: "big", content: "" }),
+    says: "big is over 64 MB",
+  }),
+  "a file in one line": () => ({
+    files: { line: "a".repeat(60 * MB) },
+    reply: call("read", { path: "line" }),
+    says: "is cut",
+  }),
+  "an image's bytes": () => ({
+    files: { "a.png": Buffer.concat([png(8), Buffer.alloc(51 * MB)]) },
+    reply: call("read", { path: "a.png" }),
+    says: "50 MB",
+  }),
+  "an image's pixels": () => ({
+    files: { "a.png": png(32_000) },
+    reply: call("read", { path: "a.png" }),
+    says: "too large to decode",
+  }),
+  "matches of a search": () => ({
+    files: { log: "hit\n".repeat(MB) },
+    reply: call("grep", { pattern: "hit" }),
+    says: "Narrow",
+  }),
+  "a glob pattern": () => ({ reply: call("glob", { pattern: "*".repeat(1001) }), says: "<=1000" }),
+  "a memory note": () => ({ reply: call("memory", { name: "a", text: "a".repeat(32_001) }), says: "<=32000" }),
+  "a to-do list": () => ({
+    reply: call("todo", { items: times(101, () => ({ text: "a", status: "pending" })) }),
+    says: "<=100",
+  }),
+  "a workflow script": () => ({ reply: call("workflow", { script: ";".repeat(MB + 1) }), says: "<=1048576" }),
+  "a workflow's calls": () => ({
+    reply: call("workflow", { script: 'for (;;) tools.read({ path: "kept" });' }),
+    says: "at most 10000 calls",
+  }),
+  "a workflow's arguments": () => ({
+    reply: call("workflow", { script: `await tools.write({ path: "kept", content: "a".repeat(${17 * MB}) });` }),
+    says: "over 16 MB",
+  }),
+  terminals: () => ({
+    reply: { calls: times(17, (n) => call("terminal", { name: `t${n}`, command: "cat", timeout: 0 }).calls[0]) },
+    says: "16 terminals are open",
+  }),
+  "a deep command line": () => ({
+    reply: bash(`${"$(".repeat(20_000)}rm kept${")".repeat(20_000)}`),
+    files: { "~/.config/sworn/config.jsonc": '{"permissions":{"deny":["bash(rm *)"]}}' },
+    says: "Denied",
+  }),
+
+  "a settings file": () => ({ files: { ".sworn/config.jsonc": 17 * MB }, code: 2, says: "not a file of up to 16 MB" }),
+  "deep settings": () => ({
+    files: { ".sworn/config.jsonc": `{"outputSchema":{"a":${nested(2000)}}}` },
+    code: 2,
+    says: "nested over 200",
+  }),
+  "deep servers": () => ({
+    files: { "~/.config/sworn/mcp.json": `{"mcpServers":${nested(MB)}}` },
+    says: "nested over 200",
+  }),
+  "a deep schema": () => ({
+    files: { s: `{"enum":${nested(MB)}}` },
+    args: ["--output-schema", "s"],
+    code: 2,
+    says: "nested over 200",
+  }),
+  "an instructions file": () => ({ files: { "AGENTS.md": 17 * MB }, says: "over the limit of 16 MB" }),
+  "a skill's size": () => ({ files: { ".sworn/skills/a/SKILL.md": 2 * MB }, says: "over the limit of 1 MB" }),
+  "deep front matter": () => ({
+    files: { ".sworn/skills/a/SKILL.md": `---\nhint:\n ${nested(100_000)}\n---\nA` },
+    says: "over 500 items or levels",
+  }),
+  "a deep list in front matter": () => ({
+    files: { ".sworn/skills/a/SKILL.md": `---\nhint:\n ${"- ".repeat(100_000)}\n---\nA` },
+    says: "over 500 items or levels",
+  }),
+  "files of skills": () => ({
+    files: Object.fromEntries(times(5001, (n) => [`.sworn/skills/${n}`, ""])),
+    says: "over 5000 files of skills",
+  }),
+
+  "a session to import": () => ({
+    files: { s: 257 * MB },
+    command: ["import", "s"],
+    code: 1,
+    says: "over the limit of 256 MB",
+  }),
+  "a deep session to import": () => ({
+    files: { s: `{"type":${nested(MB)}}\n` },
+    command: ["import", "s"],
+    code: 1,
+    says: "does not start with the header",
+  }),
+  "a file of tasks": () => ({
+    files: { t: 257 * MB },
+    command: ["batch", "t"],
+    code: 2,
+    says: "over the limit of 256 MB",
+  }),
+  "a deep task": () => ({
+    files: { t: `{"prompt":"a","outputSchema":{"a":${nested(50_000)}}}\n` },
+    command: ["batch", "t"],
+    code: 2,
+    says: "line 1",
+  }),
+  "a trust file": () => ({
+    files: { t: 2 * MB },
+    command: ["verify", "kept", "--trust", "t"],
+    code: 2,
+    says: "over 1 MB",
+  }),
+  "a deep trust file": () => ({
+    files: { t: nested(400_000) },
+    command: ["verify", "kept", "--trust", "t"],
+    code: 2,
+    says: "nested",
+  }),
+  "a bundle": () => ({ files: { "b.sworn": 2049 * MB }, command: ["verify", "b.sworn"], code: 2, says: "2 GiB" }),
+};
+
+test.each(Object.entries(ROWS))("%s", async (_, make) => {
+  const { files = {}, reply = "done", args = [], command, input, code = 0, says } = await make();
+  const box = scratch({ kept: "precious" });
+  for (const [name, content] of Object.entries(files)) {
+    box.write(name, typeof content === "number" ? "" : content);
+    if (typeof content === "number") truncateSync(box.path(name), content);
+  }
+  const model = await box.model([reply as any]);
+  async function sworn(words: string[], input?: string) {
+    const running = box.sworn(words, { input, env: CAPPED });
+    const deadline = setTimeout(() => running.child.kill("SIGKILL"), DEADLINE_MS);
+    return running.finally(() => clearTimeout(deadline));
+  }
+  const run = ["run", "--base-url", model.url, "--model", "scripted"];
+
+  const first = await sworn(command ?? [...run, ...args, "go"], input);
+  const told = [first.stderr, model.requests[1]?.result].join("\n");
+  expect({ code: first.code, told: told.slice(-3000) }).toEqual({ code, told: expect.stringContaining(says) });
+  expect(told).not.toMatch(/call stack|\n +at .*:\d+/);
+  expect(box.read("kept")).toBe("precious");
+
+  if (!existsSync(box.path("~/.local/share/sworn/sessions"))) return;
+  expect(await sworn(["verify", box.recordPath()])).toMatchObject({ code: 0 });
+  expect(await sworn([...run, ...args, "--continue", "again"])).toMatchObject({ code: 0, stdout: "done\n" });
+});
