@@ -5,11 +5,13 @@
 import type { Header } from "../core/events.ts";
 import type { Primitives } from "./primitives.ts";
 
+export const MAX_LABELS = 256;
+
 const NAME = String.raw`"[\w.:/@-]{1,128}"`;
 const NUMBER = String.raw`(?:0|[1-9]\d{0,14})`;
 const HEADER =
   String.raw`\{"seq":${NUMBER},"parent":(?:null|${NUMBER}),"lane":${NAME},"kind":${NAME},"time":${NUMBER},` +
-  String.raw`"labels":\[(?:${NAME}(?:,${NAME}){0,255})?\],"commitment":"[\w+/]{43}="\}`;
+  String.raw`"labels":\[(?:${NAME}(?:,${NAME}){0,${MAX_LABELS - 1}})?\],"commitment":"[\w+/]{43}="\}`;
 const EVENT = new RegExp(String.raw`^\{"header":(${HEADER})(?:\}$|,"salt":"([A-Za-z0-9+/]{22,86}={0,2})","body":)`);
 const CHECKPOINT_START = '{"checkpoint":';
 

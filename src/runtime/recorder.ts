@@ -53,6 +53,9 @@ export class Recorder {
     if (unfit !== undefined) {
       throw new SwornError("invalid", `"${unfit}" cannot name a lane, kind or label. Use letters, digits and _.:/@-`);
     }
+    if (labels.length > lines.MAX_LABELS) {
+      throw new SwornError("limit", `This ${kind} has over ${lines.MAX_LABELS} labels. Use fewer, wider ones.`);
+    }
     const { salt, text } = draft.stored ?? { salt: newSalt(), text: lines.encodeBody(draft.body) };
     if (text.length > MAX_BODY_LENGTH) throw new SwornError("limit", `This ${kind} is over the limit of 32 MB.`);
 

@@ -156,7 +156,7 @@ const ROWS: Record<string, () => Row | Promise<Row>> = {
   }),
   "a workflow script": () => ({ reply: call("workflow", { script: ";".repeat(MB + 1) }), says: "<=1048576" }),
   "a workflow's calls": () => ({
-    reply: call("workflow", { script: 'for (;;) tools.read({ path: "kept" });' }),
+    reply: call("workflow", { script: 'await Promise.all(Array(10001).fill({ path: "kept" }).map(tools.read));' }),
     says: "at most 10000 calls",
   }),
   "a workflow's arguments": () => ({
