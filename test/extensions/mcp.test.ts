@@ -202,6 +202,16 @@ test("prompts are commands", async () => {
   expect(model.requests.at(-1)?.body.messages.at(-1).content).toContain("Greet the team");
 });
 
+test("all that a server writes carries its labels, whatever its name", async () => {
+  const [name, labels] = ["my.s", { servers: { "my.s": ["crm"] }, sinks: { "*": ["crm"] } }];
+  const [group, options] = [groupName(name), { mcpServers: { [name]: server() }, labels }];
+  for (const first of [call("use", { tool: group }), call(group, { resource: "note://plan" }), call(`${group}__echo`)])
+    expect((await resultsOf([first], options)).session.main.state.labels).toEqual(["crm"]);
+  const { session } = await resultsOf([], options);
+  await session.command(`/mcp ${name} greet you`);
+  expect(session.main.state.labels).toEqual(["crm"]);
+});
+
 test("add, list and remove keep the rest of a file that has a BOM, CRLF and comments", async () => {
   const box = scratch({ "~/.config/sworn/mcp.json": '\ufeff{\r\n  // mine\r\n  "mcpServers": {}\r\n}\r\n' });
   expect((await box.sworn(["mcp", "add", "s", "-e", "A=b=c", "--", process.execPath, SERVER, "-x"])).code).toBe(0);

@@ -1,6 +1,7 @@
 // What the user can do with servers: see them, sign in, and send their prompts.
 import { spawn } from "node:child_process";
 import type { Prompt } from "@modelcontextprotocol/client";
+import { labelsOfServer } from "../../core/flows.ts";
 import { type Command, messageOf, oneLine, type Seams, type Session, SwornError } from "../../plugin/index.ts";
 import type { Connection } from "./connection.ts";
 import { outputOf } from "./content.ts";
@@ -80,7 +81,8 @@ async function sendPrompt(server: Server, name: string, args: string, session: S
     messages.map(({ content }) => content),
     session,
   );
-  await session.send(text, { images, asOf: [{ source: `mcp:${server.name}` }] });
+  const labels = labelsOfServer(session.settings.labels ?? {}, server.name);
+  await session.send(text, { images, labels, asOf: [{ source: `mcp:${server.name}` }] });
 }
 
 /** Connects, and gives a `/mcp__server__prompt` for each of the server's prompts. */
