@@ -6,6 +6,7 @@ import { pathsFrom } from "../plugin/paths.ts";
 import { assemble } from "../profiles/assemble.ts";
 import { type Origin, openSession, startSession, withPlugins, withSession } from "../runtime/open.ts";
 import type { Environment } from "../runtime/session.ts";
+import { merge } from "../settings/layers.ts";
 import { baseCommit } from "./base-commit.ts";
 import type { RunOptions, RunResult, RunUpdate } from "./run.ts";
 
@@ -27,16 +28,6 @@ export interface StartOptions extends Omit<Origin, "baseCommit"> {
   id?: string;
 }
 
-/** Lends the seams of exactly these plugins to a job. No settings file is read. */
-export function withSeamsOf<T>(
-  plugins: Plugin[],
-  settings: Settings,
-  place: Pick<Host, "cwd" | "env" | "paths">,
-  job: (seams: Pick<Host, "use" | "find">) => Promise<T>,
-): Promise<T> {
-  return withPlugins({ ...place, interactive: false, assemble: async () => ({ settings, plugins }) }, job);
-}
-
 /** Settings and plugins, from which any number of sessions can be run. */
 export class Agent {
   readonly cwd: string;
@@ -46,6 +37,8 @@ export class Agent {
   constructor(
     private readonly overrides: Settings,
     private readonly parts: AgentParts,
+    /** What `with` was given. Checking it loads the schema, so that waits for the first use. */
+    private readonly unchecked: Settings[] = [],
   ) {
     const { cwd = ".", env = process.env, tools, plugins = [], interactive = false } = parts;
     if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory())
@@ -58,15 +51,21 @@ export class Agent {
     };
     const place = { cwd: this.cwd, env, paths: this.paths };
     const choices = { ...place, overrides, plugins: tools ? [...plugins, ownTools] : plugins };
-    this.environment = { ...place, interactive, assemble: () => assemble(choices) };
+    const checkedAssembly = async () => {
+      for (const given of unchecked) (await import("../settings/read.ts")).checkSettings(given, "the options given");
+      return assemble(choices);
+    };
+    this.environment = { ...place, interactive, assemble: checkedAssembly };
   }
 
-  /** An agent like this one, with these settings and parts in place of its own. Tools and plugins are added. */
+  /** An agent like this one, with these settings as one more layer, so that no rule is lost. Tools and plugins are added. */
   with(settings: Settings, parts: AgentParts = {}): Agent {
     const tools = parts.tools ? [...(this.parts.tools ?? []), ...parts.tools] : this.parts.tools;
     const plugins = [...(this.parts.plugins ?? []), ...(parts.plugins ?? [])];
     const cwd = parts.cwd ?? this.cwd;
-    return new Agent({ ...this.overrides, ...settings }, { ...this.parts, ...parts, cwd, tools, plugins });
+    const merged = merge([{ settings: this.overrides }, { settings }]);
+    const unchecked = Object.keys(settings).length ? [...this.unchecked, settings] : this.unchecked;
+    return new Agent(merged, { ...this.parts, ...parts, cwd, tools, plugins }, unchecked);
   }
 
   /** One turn, in a new session unless the options name one. */

@@ -7,7 +7,8 @@ export interface Layer {
 }
 
 /** Values that only make sense whole. */
-const WHOLE = /^(onlyTools|outputSchema|(mcpServers|keys)\0[^\0]*|.*\0(efforts|body|thinking))$/s;
+const WHOLE =
+  /^(onlyTools|outputSchema|workspace|webSearch|telemetry|(mcpServers|languageServers|outsideAgents|mounts|keys)\0[^\0]*|.*\0(efforts|body|thinking))$/s;
 
 export const isWhole = (path: string[]): boolean =>
   WHOLE.test((path[0] === "profiles" ? path.slice(2) : path).join("\0"));
@@ -29,5 +30,5 @@ function mergeAt(path: string[], under: unknown, over: unknown): unknown {
 }
 
 /** Later layers win. */
-export const merge = (layers: Layer[]): Settings =>
+export const merge = (layers: Pick<Layer, "settings">[]): Settings =>
   layers.reduce<Settings>((all, { settings }) => mergeAt([], all, settings) as Settings, {});

@@ -79,6 +79,17 @@ test("a trusted project adds to the user's rules, from any folder in it, until i
   expect((await opened(box)).settings.maxSteps).toBe(9);
 });
 
+test("a command or a place is replaced whole, and a copy of an agent keeps its rules", async () => {
+  const server = (...command: string[]) => ({ own: { command, languages: { ".x": "x" } } });
+  const box = configured({ languageServers: server("a", "--stdio"), workspace: { type: "memory", root: "/old" } });
+  const wanted = { languageServers: server("b", "--stdio"), workspace: { type: "memory" as const } };
+  const agent = box.agent({ ...wanted, permissions: { deny: ["bash"] } });
+  const session = await agent.with({ permissions: { allow: ["read"] } }).start();
+  await session.close();
+  expect(session.settings).toEqual({ ...wanted, permissions: { deny: ["bash"], allow: ["read"] } });
+  await expect(agent.with({ sandbx: "read-only" } as any).start()).rejects.toThrow("sandbx");
+});
+
 test("a remembered file is read again when it changes, and a wrong one is named", async () => {
   const box = scratch({ [USER]: '\ufeff{\r\n // Mine\r\n "maxSteps": 3,\r\n}' });
   for (const _ of [1, 2]) expect((await opened(box)).settings.maxSteps).toBe(3);

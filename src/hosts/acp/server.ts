@@ -32,11 +32,11 @@ function serverOf(server: acp.McpServer): NonNullable<Settings["mcpServers"]>[st
     : { type: server.type, url: server.url, headers: byName(server.headers) };
 }
 
-function settingsFor({ cwd, additionalDirectories = [], mcpServers = [] }: Place, addDir: string[]): Settings {
+function settingsFor({ cwd, additionalDirectories = [], mcpServers = [] }: Place): Settings {
   const relative = [cwd, ...additionalDirectories].find((path) => !isAbsolute(path));
   if (relative !== undefined) throw new SwornError("usage", `"${relative}" is not an absolute path.`);
   return {
-    ...(additionalDirectories.length && { addDirs: [...addDir, ...additionalDirectories] }),
+    ...(additionalDirectories.length && { addDirs: additionalDirectories }),
     ...(mcpServers.length && {
       mcpServers: Object.fromEntries(mcpServers.map((server) => [server.name, serverOf(server)])),
     }),
@@ -44,11 +44,7 @@ function settingsFor({ cwd, additionalDirectories = [], mcpServers = [] }: Place
 }
 
 /** Resolves once the editor has gone and every session is closed. */
-export async function serveAcp(
-  agentIn: (cwd?: string) => Promise<Agent>,
-  { input, output }: Stdio,
-  { addDir = [] }: { addDir?: string[] },
-): Promise<void> {
+export async function serveAcp(agentIn: (cwd?: string) => Promise<Agent>, { input, output }: Stdio): Promise<void> {
   const threads = new Map<string, Thread>();
   let forms = false;
 
@@ -66,7 +62,7 @@ export async function serveAcp(
 
   async function open(params: Place & { sessionId?: string }, client: acp.AgentContext, replay = false) {
     const { sessionId: id, cwd } = params;
-    const settings = settingsFor(params, addDir);
+    const settings = settingsFor(params);
     const agent = (await agentIn(cwd)).with(settings);
     if (id !== undefined) await close(id);
     const session = await (id === undefined ? agent.start() : agent.open(id));

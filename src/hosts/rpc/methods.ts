@@ -105,16 +105,14 @@ function callbacksAt(peer: Peer, names: string[], session: () => string | undefi
   };
 }
 
-async function agentFor({ cwd, settings }: Params<typeof place>, peer: Peer): Promise<Agent> {
-  const given = settings && (await import("../../settings/read.ts")).checkSettings(settings, "the request");
-  return peer.agent.with(given ?? {}, { cwd });
-}
+const agentFor = ({ cwd, settings }: Params<typeof place>, peer: Peer): Agent =>
+  peer.agent.with(settings ?? {}, { cwd });
 
 async function begin(params: Params<typeof opening>, peer: Peer, how: (agent: Agent) => Promise<Session>) {
   let session: Session | undefined;
   const tools = params.tools?.map((spec) => toolAt(peer, spec));
   const plugins = pluginsFor(callbacksAt(peer, params.callbacks ?? [], () => session?.id));
-  const agent = (await agentFor(params, peer)).with({}, { interactive: params.interactive, tools, plugins });
+  const agent = agentFor(params, peer).with({}, { interactive: params.interactive, tools, plugins });
   session = await how(agent);
   await peer.hold(agent, session);
   return { session: session.id, events: session.state.events.length };
@@ -133,11 +131,11 @@ export const METHODS: Record<string, Method> = {
     return begin(params, peer, (agent) => forkSession(agent, params.session, params.event));
   }),
   list: method({ ...place, all: flag, limit: z.optional(seq) }, async ({ all, limit, ...where }, peer) =>
-    (await import("../../sdk/sessions.ts")).listSessions(await agentFor(where, peer), { all, limit }),
+    (await import("../../sdk/sessions.ts")).listSessions(agentFor(where, peer), { all, limit }),
   ),
   verify: method(
     { ...place, target: maybeText, trust: maybeText, require: z.optional(z.array(text)) },
-    async (params, peer) => (await import("./verify.ts")).verifyTarget(await agentFor(params, peer), params),
+    async (params, peer) => (await import("./verify.ts")).verifyTarget(agentFor(params, peer), params),
   ),
   watch: method({ session: text, from: z.optional(seq) }, ({ session, from }, peer) => peer.watch(session, from)),
   unwatch: method({ session: text }, ({ session }, peer) => peer.unwatch(session)),

@@ -7,6 +7,6 @@ export default function (command: Command): void {
     .description("work in an editor, by the Agent Client Protocol")
     .action(async (flags: AgentFlags) => {
       const { serveAcp } = await import("../../acp/server.ts");
-      await serveAcp((cd = flags.cd) => agentFrom({ ...flags, cd }, { interactive: true }), takeStdio(), flags);
+      await serveAcp((cd = flags.cd) => agentFrom({ ...flags, cd }, { interactive: true }), takeStdio());
     });
 }
