@@ -3,14 +3,15 @@ const mayImport = {
   core: [],
   proof: ["core"],
   wire: ["core", "proof"],
-  verify: ["core", "proof", "wire"],
-  settings: ["core", "plugin"],
-  plugin: ["core", "proof", "wire", "settings"],
+  rules: ["core", "proof"],
+  verify: ["core", "proof", "wire", "rules"],
+  settings: ["core", "rules", "plugin"],
+  plugin: ["core", "rules", "proof", "wire", "settings"],
   runtime: ["core", "proof", "wire", "plugin"],
   profiles: ["core", "plugin", "plugins", "settings"],
   sdk: ["core", "proof", "wire", "plugin", "runtime", "profiles", "settings"],
   testing: ["core", "proof", "wire", "plugin"],
-  hosts: ["core", "proof", "wire", "verify", "plugin", "plugins", "settings", "profiles", "sdk", "testing"],
+  hosts: ["core", "rules", "proof", "wire", "verify", "plugin", "plugins", "settings", "profiles", "sdk", "testing"],
 };
 
 const rule = (name, from, to) => ({ name, severity: "error", from, to });
@@ -23,9 +24,13 @@ module.exports = {
     rule(
       "plugins-use-only-the-public-api",
       { path: "^src/plugins/([^/]+)/" },
-      { path: "^src/", pathNot: "^src/(plugins/$1|plugin|core|proof|wire)/" },
+      { path: "^src/", pathNot: "^src/(plugins/$1|plugin|core|proof|wire|rules)/" },
     ),
-    rule("pure-layers-do-no-io", { path: "^src/(core|proof|wire|verify|hosts/view)/" }, { dependencyTypes: ["core"] }),
+    rule(
+      "pure-layers-do-no-io",
+      { path: "^src/(core|proof|wire|rules|verify|hosts/view)/" },
+      { dependencyTypes: ["core"] },
+    ),
   ],
   options: { doNotFollow: { path: "node_modules" }, tsPreCompilationDeps: true },
 };

@@ -13,7 +13,8 @@ export const LEAST_OUTPUT = 256;
 /** The cap for a model that states none. */
 export const USUAL_OUTPUT = 16_384;
 
-export function parseDollars(text: string): bigint {
+export function parseDollars(amount: string | number): bigint {
+  const text = typeof amount === "number" ? amount.toFixed(9) : amount;
   const [, whole, fraction = ""] = /^\$?(?=\.?\d)(\d*)(?:\.(\d{0,12}))?$/.exec(text.trim()) ?? [];
   if (whole === undefined)
     throw new SwornError("usage", `"${text}" is not an amount of dollars. Write it as 2 or 0.50.`);

@@ -1,4 +1,6 @@
 // What screens, hosts and other plugins know of file changes, checks and plan mode. It brings no library.
+
+import type { State } from "../core/state.ts";
 import {
   type Change,
   type ChangeEvent,
@@ -10,10 +12,9 @@ import {
   type TurnSummary,
   textIn,
   turnStacks,
-} from "../core/changes.ts";
-import type { State } from "../core/state.ts";
+} from "../rules/changes.ts";
 
-export * from "../core/changes.ts";
+export * from "../rules/changes.ts";
 
 export interface Restored {
   /** The turns that were undone or redone. Empty if there was nothing to do. */

@@ -2,8 +2,8 @@
 // Workspace seam does not show. Anywhere else, everything goes through the seam.
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
-import type { Content } from "../core/changes.ts";
 import { codeOf, SwornError, type Workspace } from "../core/index.ts";
+import type { Content } from "../rules/changes.ts";
 import { gather } from "./bytes.ts";
 
 export const MAX_FILE = 8 * 2 ** 20;

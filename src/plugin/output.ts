@@ -2,9 +2,9 @@
 
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { placeholder } from "../core/edit.ts";
 import type { BlobRef, Blobs, BlobWriter } from "../core/index.ts";
 import { printable } from "../core/text.ts";
+import { placeholder } from "../rules/edit.ts";
 import { FailureScanner } from "./failures.ts";
 
 export const SPILL_OVER = 12_000;

@@ -1,6 +1,7 @@
 // Writes recorded changes to a workspace.
-import { type Change, type Changes, changeEvents, netChanges, type ReadBlob, sameContent } from "../core/changes.ts";
+
 import { type Entry, SwornError, type Workspace } from "../core/index.ts";
+import { type Change, type Changes, changeEvents, netChanges, type ReadBlob, sameContent } from "../rules/changes.ts";
 import { listed } from "./changes.ts";
 import { type FileTree, fileTreeOf, MAX_FILE, put, setFolder } from "./file-tree.ts";
 

@@ -1,5 +1,5 @@
 // Finds secrets in text: the values that are known, and those that have a well-known shape.
-import { placeholder } from "../core/edit.ts";
+import { placeholder } from "../rules/edit.ts";
 
 export type Range = [start: number, end: number];
 

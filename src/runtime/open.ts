@@ -133,7 +133,7 @@ function recordChanges(session: LiveSession): void {
 
 function recordBudget({ settings: { budget }, state, main }: LiveSession): void {
   if (budget === undefined) return;
-  const ceiling = parseDollars(typeof budget === "number" ? budget.toFixed(9) : budget);
+  const ceiling = parseDollars(budget);
   if (ceiling !== state.ledger.ceiling) main.append({ kind: "budget", body: { ceiling: String(ceiling) } });
 }
 

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { labelPolicy, maxAge } from "../core/provenance-schema.ts";
+import { labelPolicy, maxAge } from "../rules/provenance-schema.ts";
 
 export const provenance = {
   labels: z

@@ -11,7 +11,7 @@ import {
   type ReadBlob,
   sameContent,
   textIn,
-} from "../core/changes.ts";
+} from "../rules/changes.ts";
 
 /** Past this many changed lines, two versions count as different throughout. Time would give verdicts that vary. */
 const MAX_EDIT_LENGTH = 4_000;

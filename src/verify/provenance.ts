@@ -2,8 +2,8 @@
 import type * as z from "zod/mini";
 import { isFields, parseArguments, repair, usualName } from "../core/arguments.ts";
 import type { Event, Intent, Json } from "../core/events.ts";
-import * as flows from "../core/flows.ts";
 import type { State } from "../core/state.ts";
+import * as flows from "../rules/flows.ts";
 import { Refutation } from "./claim.ts";
 import { unwrapped } from "./replay.ts";
 

@@ -1,10 +1,10 @@
 // The model's own write and edit calls. Their arguments are taken from its replies, which a notary can vouch for,
 // and never from the runtime's account of them.
 import { isFields, parseArguments, repair, usualName } from "../core/arguments.ts";
-import type { Content } from "../core/changes.ts";
-import { applyEdits, editsOf } from "../core/edit.ts";
 import { type Entry, isKind, type Json, MAIN } from "../core/events.ts";
 import type { State } from "../core/state.ts";
+import type { Content } from "../rules/changes.ts";
+import { applyEdits, editsOf } from "../rules/edit.ts";
 
 const TEXT = { type: "string" };
 const EDIT = { old: TEXT, new: TEXT, all: { type: "boolean" } };

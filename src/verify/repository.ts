@@ -1,4 +1,4 @@
-import type { Content } from "../core/changes.ts";
+import type { Content } from "../rules/changes.ts";
 
 /** The auditor's own copy of the repository, read only. Paths are from its top, and no commit means no files. */
 export interface Repository {

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { applyEdits, type Edit, editsOf, placeholder } from "../../src/core/edit.ts";
+import { applyEdits, type Edit, editsOf, placeholder } from "../../src/rules/edit.ts";
 
 const apply = (file: string | Buffer, ...edits: Edit[]) => Buffer.from(applyEdits(Buffer.from(file), edits).bytes);
 

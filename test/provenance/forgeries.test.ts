@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import { readFileSync, utimesSync } from "node:fs";
 import { expect, test } from "vitest";
 import { primitives } from "../../src/plugin/index.ts";
-import { releaseText } from "../../src/proof/release.ts";
+import { releaseText } from "../../src/rules/release.ts";
 import { verifyFile } from "../../src/verify/file.ts";
 import { bash, call } from "../support/index.ts";
 import { newKey, pack, unpack } from "../verify/forger.mjs";

@@ -1,9 +1,9 @@
 import { isKind } from "../../core/events.ts";
-import { barred, type LabelPolicy, type Release } from "../../core/flows.ts";
 import { joinLabels } from "../../core/labels.ts";
 import type { Flows } from "../../plugin/flows.ts";
 import { primitives } from "../../plugin/primitives.ts";
-import { openRelease } from "../../proof/release.ts";
+import { barred, type LabelPolicy, type Release } from "../../rules/flows.ts";
+import { openRelease } from "../../rules/release.ts";
 import type { Sound } from "./stored.ts";
 
 /** The labels of a session that may not leave in a bundle or proof. The releases that count are those of `exported`. */

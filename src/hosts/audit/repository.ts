@@ -1,6 +1,6 @@
-import type { Content } from "../../core/changes.ts";
 import { SwornError } from "../../core/errors.ts";
 import { git, tryGit } from "../../plugin/git.ts";
+import type { Content } from "../../rules/changes.ts";
 import type { Repository } from "../../verify/repository.ts";
 
 const OBJECT_ID = /^([0-9a-f]{40}|[0-9a-f]{64})$/;

@@ -1,8 +1,8 @@
 // The small parts that every screen is made of.
 import { type ComponentChildren, createContext } from "preact";
 import { useEffect, useErrorBoundary, useMemo, useState } from "preact/hooks";
-import type { ReadBlob } from "../../core/changes.ts";
 import { messageOf } from "../../core/errors.ts";
+import type { ReadBlob } from "../../rules/changes.ts";
 
 /** What the components need from the page around them. */
 export interface Surroundings {

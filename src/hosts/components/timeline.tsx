@@ -1,8 +1,8 @@
 import { useContext, useMemo, useState } from "preact/hooks";
-import type { ReadBlob } from "../../core/changes.ts";
 import { type Event, isKind, MAIN, type Json as Value } from "../../core/events.ts";
 import { replay, type State } from "../../core/state.ts";
 import { concat } from "../../proof/primitives.ts";
+import type { ReadBlob } from "../../rules/changes.ts";
 import { portablePrimitives as primitives } from "../../verify/portable.ts";
 import { Renderer } from "../../wire/render.ts";
 import { formatCount, formatDuration, plural } from "../view/format.ts";

@@ -6,9 +6,7 @@ import { readJsonc } from "../../plugin/jsonc.ts";
 import { primitives } from "../../plugin/primitives.ts";
 import { parseKey } from "../../proof/note.ts";
 
-const dollars = z
-  .union([z.string(), z.number()])
-  .transform((amount) => parseDollars(typeof amount === "number" ? amount.toFixed(9) : amount));
+const dollars = z.union([z.string(), z.number()]).transform((amount) => parseDollars(amount));
 
 const route = z
   .strictObject({

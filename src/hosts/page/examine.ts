@@ -1,7 +1,8 @@
 // Checks a file in the browser, and gives the page only the events that passed.
-import type { ReadBlob } from "../../core/changes.ts";
+
 import { readBlob } from "../../proof/blobs.ts";
 import { checkRecord } from "../../proof/record.ts";
+import type { ReadBlob } from "../../rules/changes.ts";
 import { blobsFrom } from "../../verify/bundle.ts";
 import {
   type Primitives,

@@ -1,9 +1,9 @@
 // One subagent: it is given a task, works on it, and owes one report, across a crash too.
 
-import { inputsOf } from "../../core/as-of.ts";
 import type { AgentAnswer, OutsideAgent } from "../../plugin/agents.ts";
 import { distinct, masked, tell } from "../../plugin/background.ts";
 import { type Event, type Lane, lineage, messageOf, oneLine, type ToolContext, textOf } from "../../plugin/index.ts";
+import { inputsOf } from "../../rules/as-of.ts";
 import type { Report, Start } from "./events.ts";
 
 const LAST_CALLS = 8;

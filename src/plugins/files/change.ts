@@ -1,8 +1,8 @@
 import { isUtf8 } from "node:buffer";
-import { applyEdits, editsOf, placeholdersIn } from "../../core/edit.ts";
 import { gather } from "../../plugin/bytes.ts";
 import { unifiedDiff } from "../../plugin/diff.ts";
 import { SwornError, type ToolContext, type ToolOutput } from "../../plugin/index.ts";
+import { applyEdits, editsOf, placeholdersIn } from "../../rules/edit.ts";
 import { HASHED_BYTES, isBinary, locate, missing, type Target, versionOf } from "./file.ts";
 import { lastSeen } from "./seen.ts";
 

@@ -1,3 +1,5 @@
+import { pathsNamedIn } from "../../plugin/flows.ts";
+import type { AsOf, Call, Entry, Host, Lane, LaneState, Parts } from "../../plugin/index.ts";
 import {
   type Ages,
   describeAges,
@@ -7,10 +9,8 @@ import {
   NO_AGES,
   staleness,
   withInput,
-} from "../../core/as-of.ts";
-import { spelled } from "../../core/flows.ts";
-import { pathsNamedIn } from "../../plugin/flows.ts";
-import type { AsOf, Call, Entry, Host, Lane, LaneState, Parts } from "../../plugin/index.ts";
+} from "../../rules/as-of.ts";
+import { spelled } from "../../rules/flows.ts";
 
 /** Returns the function that gives a lane's ages. It folds only the events that are new since it was last asked. */
 function follower(limitOf: ReturnType<typeof limitsOf>): (lane: Lane) => Ages {

@@ -1,7 +1,7 @@
 // Shell commands from the settings, as hooks. A command that fails in any way objects.
 import { usualName } from "../../core/arguments.ts";
-import { fitsPattern } from "../../core/wildcard.ts";
 import { type Call, type Host, type Lane, type Parts, type Settings, SwornError } from "../../plugin/index.ts";
+import { fitsPattern } from "../../rules/wildcard.ts";
 
 export type Hook = NonNullable<Settings["hooks"]>[number];
 

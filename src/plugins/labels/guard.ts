@@ -1,4 +1,8 @@
 // Judges each request and call before it happens. A call sees the paths whose labels its result will carry, and no others.
+
+import { pathsNamedIn } from "../../plugin/flows.ts";
+import type { Call, Entry, Host, Lane, Route, ToolOutput, Verdict, Walls } from "../../plugin/index.ts";
+import { isKind, joinLabels, joinWalls } from "../../plugin/index.ts";
 import {
   governed,
   type LabelPolicy,
@@ -8,10 +12,7 @@ import {
   serverIn,
   serverOf,
   spelled,
-} from "../../core/flows.ts";
-import { pathsNamedIn } from "../../plugin/flows.ts";
-import type { Call, Entry, Host, Lane, Route, ToolOutput, Verdict, Walls } from "../../plugin/index.ts";
-import { isKind, joinLabels, joinWalls } from "../../plugin/index.ts";
+} from "../../rules/flows.ts";
 import { History } from "./history.ts";
 import type { Places } from "./places.ts";
 import type { Sinks } from "./sinks.ts";

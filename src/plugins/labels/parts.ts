@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
-import type { LabelPolicy } from "../../core/flows.ts";
 import type {} from "../../plugin/changes.ts";
 import { decodeText } from "../../plugin/front-matter.ts";
 import { type Host, type Parts, SwornError } from "../../plugin/index.ts";
+import type { LabelPolicy } from "../../rules/flows.ts";
 import { Guard } from "./guard.ts";
 import { Places } from "./places.ts";
 import { Registry } from "./registry.ts";

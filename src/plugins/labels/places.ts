@@ -1,8 +1,8 @@
 // The labelled paths as they are on disk: under every spelling, and behind links.
 import { existsSync, readdirSync, realpathSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
-import { foldedName, governed, isAt, type LabelPolicy, labelsOfPath, type Place, placesOf } from "../../core/flows.ts";
 import { joinLabels } from "../../plugin/index.ts";
+import { foldedName, governed, isAt, type LabelPolicy, labelsOfPath, type Place, placesOf } from "../../rules/flows.ts";
 import type { Registry } from "./registry.ts";
 
 export const isUnder = (path: string, folder: string): boolean => `${path}/`.startsWith(folder.replace(/\/?$/, "/"));

@@ -1,9 +1,10 @@
 // The policy's sinks, with the releases that approvers have signed.
-import { barred, type LabelPolicy, type Release, sinksOfRequest } from "../../core/flows.ts";
+
 import type { Flows } from "../../plugin/flows.ts";
 import { type Entry, type Host, isKind, type Lane, primitives, type Route, SwornError } from "../../plugin/index.ts";
 import { notaryOf } from "../../plugin/notary.ts";
-import { type Opened, openRelease } from "../../proof/release.ts";
+import { barred, type LabelPolicy, type Release, sinksOfRequest } from "../../rules/flows.ts";
+import { type Opened, openRelease } from "../../rules/release.ts";
 import type { Registry } from "./registry.ts";
 
 export class Sinks implements Flows {

@@ -1,8 +1,8 @@
 // What the user can do with servers: see them, sign in, and send their prompts.
 import { spawn } from "node:child_process";
 import type { Prompt } from "@modelcontextprotocol/client";
-import { labelsOfServer } from "../../core/flows.ts";
 import { type Command, messageOf, oneLine, type Seams, type Session, SwornError } from "../../plugin/index.ts";
+import { labelsOfServer } from "../../rules/flows.ts";
 import type { Connection } from "./connection.ts";
 import { outputOf } from "./content.ts";
 import { memberName } from "./names.ts";

@@ -1,7 +1,7 @@
 import { dirname, join, relative } from "node:path";
-import { fitsPattern } from "../../core/wildcard.ts";
 import type { Call, Lane, Settings, Verdict, Walls } from "../../plugin/index.ts";
 import { deniedReads, rulePatterns as patterns } from "../../plugin/walls.ts";
+import { fitsPattern } from "../../rules/wildcard.ts";
 
 /** `*` stands for anything, and a last ` *` for nothing too. */
 const fits = (pattern: string, text: string): boolean =>

@@ -20,7 +20,7 @@ export function setAside(session: Session, id: string, wanted: string | undefine
 /** Opening a session puts its ceiling back to the setting's, which knows nothing of what was given away. */
 export function keepAside(session: Session): void {
   const { settings, state } = session;
-  const budget = typeof settings.budget === "number" ? settings.budget.toFixed(9) : settings.budget;
+  const { budget } = settings;
   if (budget === undefined || state.ledger.ceiling !== parseDollars(budget)) return;
   const given = (state.byKind["schedule.budget"] ?? []).reduce((sum, { body }) => sum + BigInt(body.amount), 0n);
   lower(session, state.ledger.ceiling, given);

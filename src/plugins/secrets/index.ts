@@ -1,8 +1,8 @@
 import { mapStrings } from "../../core/arguments.ts";
-import { placeholdersIn } from "../../core/edit.ts";
 import { credentialsFrom } from "../../plugin/credentials.ts";
 import type { Plugin } from "../../plugin/index.ts";
 import { secretMasker } from "../../plugin/secrets.ts";
+import { placeholdersIn } from "../../rules/edit.ts";
 
 export const secrets = (): Plugin => ({
   name: "secrets",

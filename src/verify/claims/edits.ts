@@ -1,10 +1,11 @@
 // Three versions of each file are compared: the base commit's with the model's calls replayed on it, the base commit's
 // with the recorded changes made to it, and the one in the commit under audit.
-import { type ChangeEvent, type Content, changeEvents, listed } from "../../core/changes.ts";
+
 import { codeOf } from "../../core/errors.ts";
 import type { State } from "../../core/state.ts";
 import { oneLine } from "../../core/text.ts";
 import { readBlob } from "../../proof/blobs.ts";
+import { type ChangeEvent, type Content, changeEvents, listed } from "../../rules/changes.ts";
 import { type Audit, type Claim, Refutation, type Verdict } from "../claim.ts";
 import { carry, changesByPath, type Hunk, hunksBetween, sameInGit } from "../patches.ts";
 import { type FileCall, fileCall, pathUnder, perform } from "../replay.ts";

@@ -1,12 +1,12 @@
 // Follows labels through the record under the auditor's policy, and asks of each flow what the runtime should have asked.
 import * as z from "zod/mini";
-import { SKEW_MS } from "../../core/as-of.ts";
 import { type Entry, isKind, MAIN } from "../../core/events.ts";
-import { barred, governed, type LabelPolicy, type Release, sinksOfRequest } from "../../core/flows.ts";
 import { joinLabels } from "../../core/labels.ts";
-import { labelPolicy } from "../../core/provenance-schema.ts";
 import type { State } from "../../core/state.ts";
-import { openRelease } from "../../proof/release.ts";
+import { SKEW_MS } from "../../rules/as-of.ts";
+import { barred, governed, type LabelPolicy, type Release, sinksOfRequest } from "../../rules/flows.ts";
+import { labelPolicy } from "../../rules/provenance-schema.ts";
+import { openRelease } from "../../rules/release.ts";
 import { type Claim, Refutation, type Verdict } from "../claim.ts";
 import { exposedTo, outletsOf, recordedPolicy, sourcesOf } from "../provenance.ts";
 import { counted } from "../words.ts";

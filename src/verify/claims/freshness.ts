@@ -1,5 +1,8 @@
 // An answer is as of its oldest input. The auditor's own dates for the versions that they hold replace the record's.
 import * as z from "zod/mini";
+import { type Entry, isKind, MAIN } from "../../core/events.ts";
+import type { State } from "../../core/state.ts";
+import { parseNotarial } from "../../proof/notarial.ts";
 import {
   type Ages,
   describeAges,
@@ -9,12 +12,9 @@ import {
   NO_AGES,
   staleness,
   withInput,
-} from "../../core/as-of.ts";
-import { type Entry, isKind, MAIN } from "../../core/events.ts";
-import { spelled } from "../../core/flows.ts";
-import { maxAge } from "../../core/provenance-schema.ts";
-import type { State } from "../../core/state.ts";
-import { parseNotarial } from "../../proof/notarial.ts";
+} from "../../rules/as-of.ts";
+import { spelled } from "../../rules/flows.ts";
+import { maxAge } from "../../rules/provenance-schema.ts";
 import { type Claim, Refutation, type Verdict } from "../claim.ts";
 import { recordedPolicy, usesOf } from "../provenance.ts";
 

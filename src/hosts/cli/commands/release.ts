@@ -49,10 +49,10 @@ async function run(wanted: string | undefined, flags: Flags): Promise<void> {
     const files = flags.file?.map((file) => resolve(agent.cwd, file));
     if (!labels || !reason || !(sink || files))
       throw new SwornError("usage", "A release needs --label, --reason, and --to or --file.");
-    const { labelPolicy } = await import("../../../core/provenance-schema.ts");
+    const { labelPolicy } = await import("../../../rules/provenance-schema.ts");
     const [issue] = labelPolicy.safeParse({ sinks: { [sink ?? "*"]: labels } }).error?.issues ?? [];
     if (issue) throw new SwornError("usage", `${issue.path.length > 2 ? "--label" : "--to"} ${issue.message}.`);
-    const { releaseText } = await import("../../../proof/release.ts");
+    const { releaseText } = await import("../../../rules/release.ts");
     const text = releaseText({ session, labels, sink, files, reason, time: Date.now() });
     const signer = await approver();
     return formatNote(primitives, text, parseKey(primitives, signer.key) as Key, signer.sign(text));

@@ -1,7 +1,7 @@
 // Where labels come from and where they may go. The runtime asks before a flow, and the verifier asks after it.
 import picomatch from "picomatch";
-import { joinLabels } from "./labels.ts";
-import type { Route } from "./route.ts";
+import { joinLabels } from "../core/labels.ts";
+import type { Route } from "../core/route.ts";
 import { fitsPattern } from "./wildcard.ts";
 
 type Table = Record<string, string[]>;

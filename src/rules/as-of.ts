@@ -1,5 +1,5 @@
 // How old a conversation's inputs are. The runtime and the verifier share this fold.
-import { type AsOf, type Entry, isKind } from "./events.ts";
+import { type AsOf, type Entry, isKind } from "../core/events.ts";
 import { isAt, placesOf } from "./flows.ts";
 import { fitsPattern } from "./wildcard.ts";
 

@@ -1,5 +1,5 @@
 // An edit changes the matched bytes and nothing else. The verifier replays edits with this same function.
-import { SwornError } from "./errors.ts";
+import { SwornError } from "../core/errors.ts";
 
 export interface Edit {
   old: string;

@@ -1,8 +1,8 @@
 // File changes as the record holds them. Undo, screens and the verifier all read them through these folds.
-import { SwornError } from "./errors.ts";
-import { type BlobRef, type Entry, type Event, isKind } from "./events.ts";
-import { formatDollars } from "./ledger.ts";
-import { oneLine } from "./text.ts";
+import { SwornError } from "../core/errors.ts";
+import { type BlobRef, type Entry, type Event, isKind } from "../core/events.ts";
+import { formatDollars } from "../core/ledger.ts";
+import { oneLine } from "../core/text.ts";
 
 /** A file at one moment. A link's bytes are its target. `mode` is the permission bits, where the workspace has them. */
 export interface Content {
@@ -38,7 +38,7 @@ export interface Cause {
   action?: "undo" | "redo";
 }
 
-declare module "./events.ts" {
+declare module "../core/events.ts" {
   interface Bodies {
     /** `prefix` is the root's place in its repository, such as `packages/app/`. One turn may have several of these. */
     "changes.files": Cause & Changes<Stored> & { data?: BlobRef; root: string; prefix?: string };

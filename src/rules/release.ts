@@ -1,7 +1,8 @@
 // A release is a signed note whose text is two lines: `sworn/release/v1`, and its fields as JSON.
-import type { Release } from "../core/flows.ts";
-import { isSignedBy, parseKey, parseNote } from "./note.ts";
-import { type Primitives, sameBytes } from "./primitives.ts";
+
+import { isSignedBy, parseKey, parseNote } from "../proof/note.ts";
+import { type Primitives, sameBytes } from "../proof/primitives.ts";
+import type { Release } from "./flows.ts";
 
 declare module "../core/events.ts" {
   interface Bodies {
