@@ -159,3 +159,18 @@ test("write keeps what a file held if the model never read it, and never takes a
   expect((await use("read", { path: copy })).text).toBe("the user's\n");
   expect((await use("write", { path: "a", content: "newer\n" })).text).toBe("Replaced a (6 bytes).");
 });
+
+test("write keeps a copy when it drops a masked secret or lines that were not read, and only then", async () => {
+  const secret = `TOKEN=ghp_${"aB3".repeat(12)}\n`;
+  const { use } = await driven({ ".env": `A=1\n${secret}`, long: "one\ntwo\nthree\n", whole: "\ufeffone\r\ntwo\r\n" });
+  const copyOf = async (path: string) => {
+    const copy = /What it held is in (\S+)/.exec((await use("write", { path, content: "new\n" })).text)?.[1];
+    return copy && readFileSync(copy, "utf8");
+  };
+  await use("read", { path: ".env" });
+  await use("read", { path: "long", limit: 2 });
+  await use("read", { path: "whole" });
+  await use("edit", { path: "whole", old: "two", new: "2" });
+  const copies = [await copyOf(".env"), await copyOf("long"), await copyOf("whole")];
+  expect(copies).toEqual([`A=1\n${secret}`, "one\ntwo\nthree\n", undefined]);
+});

@@ -4,7 +4,7 @@ import { unifiedDiff } from "../../plugin/diff.ts";
 import { SwornError, type ToolContext, type ToolOutput } from "../../plugin/index.ts";
 import { applyEdits, editsOf, placeholdersIn } from "../../rules/edit.ts";
 import { HASHED_BYTES, isBinary, locate, missing, type Target, versionOf } from "./file.ts";
-import { lastSeen } from "./seen.ts";
+import { dropsUnseen, lastSeen } from "./seen.ts";
 
 const MAX_FILE = 64 * 2 ** 20;
 const MAX_DIFF = 64 * 1024;
@@ -37,8 +37,10 @@ export async function write({ path, content, append, mode }: WriteArgs, context:
     );
   }
   const text = `${file.info ? "Replaced" : "Created"} ${file.shown} (${after.length} bytes).`;
-  const kept = file.unread && before?.length && !before.equals(after) ? await keep(before, context) : undefined;
-  const note = kept ? ` You had not read it. What it held is in ${kept.path} : put back what should stay.` : "";
+  const replaces = before?.length && !before.equals(after);
+  const blind = replaces && (file.unread || dropsUnseen(context, file.source, String(before), content));
+  const kept = blind ? await keep(before, context) : undefined;
+  const note = kept ? ` You had not read all of it. What it held is in ${kept.path} : put back what should stay.` : "";
   return { ...(await save({ ...file, changed: false }, after, text + note, context)), output: kept?.ref };
 }
 

@@ -6,12 +6,44 @@ interface Seen {
   byModel: Map<string, string>;
   /** With what the calls of tools and hooks saw, which the model did not. */
   byAnyone: Map<string, string>;
+  /** The events that showed some of each file. */
+  shownIn: Map<string, Entry[]>;
 }
 
 const folds = new WeakMap<LaneState, Seen>();
 
-export function lastSeen({ lane, call }: ToolContext, source: string): string | undefined {
-  const seen = folds.get(lane.state) ?? { leaf: null, byModel: new Map(), byAnyone: new Map() };
+export function lastSeen(context: ToolContext, source: string): string | undefined {
+  const { byAnyone, byModel } = seenBy(context);
+  return (context.lane.state.subcalls.has(context.call) ? byAnyone : byModel).get(source);
+}
+
+/** Whether a rewrite drops a line that no read or diff showed, as past the end of a page or behind a mask. */
+export function dropsUnseen(context: ToolContext, source: string, before: string, after: string): boolean {
+  const dropped = new Set(before.split("\n").map((line) => line.trim()));
+  const cross = (text: string) => {
+    for (const line of text.split("\n")) dropped.delete(line.trim());
+    return dropped.size === 0;
+  };
+  return (
+    !cross(`${after}\n`) &&
+    !seenBy(context)
+      .shownIn.get(source)
+      ?.findLast((entry) => cross(shownBy(entry)))
+  );
+}
+
+function shownBy({ body }: Entry): string {
+  const { text, details } = body as { text: string; details?: { diff?: unknown } };
+  return typeof details?.diff === "string" ? details.diff.replace(/^[+ ]/gm, "") : text;
+}
+
+function seenBy({ lane }: ToolContext): Seen {
+  const seen: Seen = folds.get(lane.state) ?? {
+    leaf: null,
+    byModel: new Map(),
+    byAnyone: new Map(),
+    shownIn: new Map(),
+  };
   folds.set(lane.state, seen);
   const { events } = lane.session.state;
   const fresh: Entry[] = [];
@@ -21,11 +53,12 @@ export function lastSeen({ lane, call }: ToolContext, source: string): string | 
   for (const entry of fresh.reverse()) {
     for (const { source, version } of stampsOf(entry)) {
       if (!version) continue;
+      if (!seen.shownIn.get(source)?.push(entry)) seen.shownIn.set(source, [entry]);
       seen.byAnyone.set(source, version);
       if (entry.kind !== "subresult") seen.byModel.set(source, version);
     }
   }
-  return (lane.state.subcalls.has(call) ? seen.byAnyone : seen.byModel).get(source);
+  return seen;
 }
 
 function stampsOf(entry: Entry): AsOf[] {
