@@ -102,6 +102,8 @@ const ROWS: Record<string, () => Row | Promise<Row>> = {
     reply: call("use", { tool: "todo", args: `{"items":${nested(50_000)}}` }),
     says: "Invalid arguments",
   }),
+  "output tokens": () => ({ reply: { text: "Half", stop: "length" }, code: 1, says: "hit the output limit" }),
+  "a call that the output limit cut": () => ({ reply: { ...overwrite(), stop: "length" }, says: "was not run" }),
   "a long Retry-After": () => ({
     reply: { status: 429, headers: { "retry-after": "301" } },
     code: 1,
