@@ -1,8 +1,9 @@
 // What files and a profile add to a run.
+
+import { parseDollars } from "../core/ledger.ts";
 import type { Plugin } from "../plugin/index.ts";
 import type { Trust } from "../plugin/trust.ts";
 import { merge } from "../settings/layers.ts";
-import { ceilingOf } from "../settings/tighten.ts";
 import type { Assembly, Choices } from "./assemble.ts";
 import { userPlace } from "./places.ts";
 import { pluginFiles } from "./project.ts";
@@ -35,7 +36,7 @@ export async function configured(choices: Choices): Promise<Assembly> {
   const settings = merge(found.layers);
   const { budget } = settings;
   const granted = merge(found.layers.filter((layer) => !found.untrusted.includes(layer))).budget;
-  const cap = budget !== undefined && granted === undefined ? ceilingOf(budget) : undefined;
+  const cap = budget !== undefined && granted === undefined ? parseDollars(budget) : undefined;
   if (cap !== undefined) delete settings.budget;
 
   const plugins = found.trusted.length || found.notices.length || cap !== undefined ? [projectPlugin(found, cap)] : [];

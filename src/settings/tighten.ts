@@ -5,9 +5,6 @@ import type { Settings } from "./schema.ts";
 const MODES = ["read-only", "workspace-write", "danger-full-access"];
 const modeOf = ({ sandbox = "workspace-write" }: Settings) => MODES.indexOf(sandbox);
 
-export const ceilingOf = (budget: string | number): bigint =>
-  parseDollars(typeof budget === "number" ? budget.toFixed(9) : budget);
-
 /** For settings that hold several things, whether one of them only tightens. */
 const PARTS: Record<string, (key: string, held: object) => boolean> = {
   permissions: (key) => key === "deny" || key === "ask",
@@ -20,7 +17,7 @@ const PARTS: Record<string, (key: string, held: object) => boolean> = {
 export function tighten(held: Settings, wanted: Settings): { applied: Settings; ignored: string[] } {
   const { budget, maxSteps = Infinity, onlyTools } = wanted;
   const isTighter: Record<string, boolean | undefined> = {
-    budget: budget !== undefined && (held.budget === undefined || ceilingOf(budget) <= ceilingOf(held.budget)),
+    budget: budget !== undefined && (held.budget === undefined || parseDollars(budget) <= parseDollars(held.budget)),
     maxSteps: maxSteps <= (held.maxSteps ?? Infinity),
     sandbox: modeOf(wanted) <= modeOf(held),
     allowNetwork: !wanted.allowNetwork,
