@@ -1,5 +1,5 @@
 // A scratch home and project for a test, with the SDK and the built command pointed at them.
-import { execFileSync, spawn } from "node:child_process";
+import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
@@ -13,12 +13,18 @@ export const BIN = fileURLToPath(new URL("../../dist/sworn.cjs", import.meta.url
 export const call = (name: string, args: any = {}) => ({ calls: [{ name, args }] });
 export const bash = (command: string) => call("bash", { command });
 
+function remove(folder: string) {
+  // Only root can empty a folder that a test left closed.
+  if (process.getuid?.()) spawnSync("chmod", ["-R", "u+rwX", folder]);
+  rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+}
+
 /** Everything that it makes is closed and removed when the test ends. */
 export function scratch(files: Record<string, string | Uint8Array> = {}) {
   const root = realpathSync(mkdtempSync(join(tmpdir(), "sworn-test-")));
   const [home, cwd] = [join(root, "home"), join(root, "project")];
   for (const folder of [home, cwd]) mkdirSync(folder);
-  onTestFinished(() => rmSync(root, { recursive: true, force: true, maxRetries: 5 }));
+  onTestFinished(() => remove(root));
   const env: Record<string, string | undefined> = { PATH: process.env.PATH, LANG: "C.UTF-8", HOME: home };
   /** The settings that point at the last scripted model. */
   let route: { baseUrl?: string; model?: string } = {};
