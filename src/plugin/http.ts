@@ -128,6 +128,8 @@ function exchange(
   outgoing.on("response", (stream) => {
     sent = true;
     clearTimeout(timer);
+    // It offers to keep the connection, and then closes it after a stream, just as the next request leaves.
+    if (stream.headers.server === "llama.cpp") outgoing.shouldKeepAlive = false;
     stream.on("error", broke).on("end", () => {
       finish();
       ended.resolve();

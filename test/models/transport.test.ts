@@ -140,3 +140,16 @@ test("a refused image gives way to a placeholder", async () => {
   expect(await session.send("Look", { images: [image] })).toMatchObject({ reason: "done" });
   expect(model.requests[1].raw.toString()).toContain("An image was removed");
 });
+
+test("a connection to llama.cpp, which closes it unannounced after a stream, is not used again", async () => {
+  const sockets = new Set();
+  const { url } = await listen((request, response) => {
+    sockets.add(request.socket);
+    request.resume().on("end", () => response.setHeader("server", "llama.cpp").end(whole.join("")));
+  });
+  for (let n = 0; n < 3; n++) {
+    expect(await sendTo(url)).toMatchObject({ stop: "end" });
+    await new Promise(setImmediate);
+  }
+  expect(sockets.size).toBe(3);
+});
