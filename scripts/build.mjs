@@ -25,6 +25,15 @@ const portableSmithy = {
   },
 };
 
+/** Commander loads child_process only to run other programs as commands, which Sworn has none of. */
+const leanCommander = {
+  name: "lean-commander",
+  transform: {
+    filter: { id: /commander\/lib\/command\.js$/ },
+    handler: (code) => code.replace("require('node:child_process')", "undefined"),
+  },
+};
+
 async function bundle(input, external, output) {
   const result = await build({
     input,
@@ -36,7 +45,7 @@ async function bundle(input, external, output) {
       external.some(
         (name) => `${id}/`.startsWith(`${name}/`) && !(name in peerDependencies && importer?.includes("node_modules")),
       ),
-    plugins: [portableSmithy, viteImportGlobPlugin({ root: process.cwd() })],
+    plugins: [portableSmithy, leanCommander, viteImportGlobPlugin({ root: process.cwd() })],
     // Without this, what a lazy chunk takes from an index file would load at start.
     treeshake: { moduleSideEffects: [{ test: /^(?!.*node_modules).*\.tsx?$/, sideEffects: false }] },
     preserveEntrySignatures: "allow-extension",

@@ -1,4 +1,3 @@
-import { createRequire } from "node:module";
 import { codeOf } from "../core/errors.ts";
 
 interface Binding {
@@ -12,7 +11,7 @@ let binding: Binding | undefined;
 
 /** Locks a file that is open for writing, until it is closed or this process dies. False if another holds it. */
 export function tryLock(fd: number): boolean {
-  binding ??= createRequire(import.meta.url)(BINDING) as Binding;
+  binding ??= require(BINDING) as Binding;
   try {
     binding.tryLock(fd, 0, 0, true);
     return true;

@@ -1,4 +1,3 @@
-import { homedir } from "node:os";
 import { basename, isAbsolute, join } from "node:path";
 import { primitives } from "./primitives.ts";
 
@@ -11,7 +10,7 @@ export interface Paths {
 }
 
 export function pathsFrom(env: Record<string, string | undefined>): Paths {
-  const home = env.HOME || homedir();
+  const home = env.HOME || process.getBuiltinModule("node:os").homedir();
   // The XDG specification says to ignore a relative path.
   const under = (base: string | undefined, usual: string) =>
     join(base && isAbsolute(base) ? base : join(home, usual), "sworn");

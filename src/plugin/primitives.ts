@@ -14,7 +14,8 @@ function importKey(publicKey: Uint8Array): KeyObject {
 
 /** Hashing and signature checks by Node. */
 export const primitives: Primitives = {
-  sha256: (data) => hash("sha256", data, "buffer"),
+  // Through text, the digest lands in Node's pool, which is cheaper than a buffer of its own.
+  sha256: (data) => Buffer.from(hash("sha256", data, "binary"), "latin1"),
   hasher: () => createHash("sha256"),
   verify: (publicKey, message, signature) =>
     new Promise((resolve) => {

@@ -10,6 +10,7 @@ import { laneOf } from "../core/state.ts";
 import { estimateTokens } from "../core/window.ts";
 import { joinWalls, type Walls } from "../core/workspace.ts";
 import { primitives } from "../plugin/primitives.ts";
+import { serial } from "../plugin/serial.ts";
 import type { Lane, LaneOptions, SendOptions, TurnResult } from "../plugin/session.ts";
 import { Renderer, type RequestOptions } from "../wire/index.ts";
 import { runSubcall } from "./calls.ts";
@@ -40,7 +41,7 @@ const CANCELLED: TurnResult = { reason: "cancelled", text: "" };
 
 export class LiveLane implements Lane {
   private cancelling = newController();
-  private queue: Promise<unknown> = Promise.resolve();
+  readonly between = serial();
   private driving?: Promise<void>;
   private readonly senders = new Map<number, { resolve(result: TurnResult): void; reject(error: unknown): void }>();
   /** A subcall may run outside any step, and closing waits for its result too. */
@@ -125,12 +126,6 @@ export class LiveLane implements Lane {
       this.senders.delete(seq);
       resolve(result);
     }
-  }
-
-  between<T>(job: () => Promise<T>): Promise<T> {
-    const done = this.queue.then(job);
-    this.queue = done.catch(() => {});
-    return done;
   }
 
   /** Waits until `start` calls back or the lane is cancelled. `start` returns its own clean-up. */
@@ -220,7 +215,7 @@ export class LiveLane implements Lane {
     this.cancelling.abort();
     if (this.session.closing) await this.session.inOrder(async () => {});
     await this.driving?.catch(() => {});
-    await this.queue;
+    await this.between(() => {});
     if (!this.session.closing) return;
     await Promise.allSettled(this.subcalls);
     for (const { resolve } of this.senders.values()) resolve(CANCELLED);

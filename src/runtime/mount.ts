@@ -12,6 +12,8 @@ export const blame = (plugin: string, where: string, cause: unknown): SwornError
 
 export class Mounts {
   readonly list: Mounted[] = [];
+  /** Who last claimed each seam and tool. */
+  private readonly owners = new Map<string, Mounted>();
 
   find<K extends keyof Seams>(seam: K): Seams[K] | undefined {
     return this.providerOf(seam)?.provides?.[seam];
@@ -24,7 +26,8 @@ export class Mounts {
   }
 
   providerOf(seam: keyof Seams): Mounted | undefined {
-    return this.list.find(({ provides }) => provides?.[seam]);
+    const owner = this.owners.get(seam);
+    return owner && this.list.includes(owner) ? owner : undefined;
   }
 
   /** Mounts all of them or none. */
@@ -52,14 +55,14 @@ export class Mounts {
   }
 
   private add(parts: Mounted): void {
-    const claims = claimsOf(parts);
-    const earlier = [...this.list];
     this.list.push(parts); // first, so that a refused plugin is closed too
-    for (const other of earlier) {
-      const shared = claimsOf(other).find((claim) => claims.includes(claim));
-      if (!shared) continue;
-      const remedy = `Leave one out with the setting "without".`;
-      throw new SwornError("plugin", `Plugins ${other.name} and ${parts.name} both provide the ${shared}. ${remedy}`);
+    for (const claim of claimsOf(parts)) {
+      const other = this.owners.get(claim);
+      if (other && other !== parts && this.list.includes(other)) {
+        const remedy = `Leave one out with the setting "without".`;
+        throw new SwornError("plugin", `Plugins ${other.name} and ${parts.name} both provide the ${claim}. ${remedy}`);
+      }
+      this.owners.set(claim, parts);
     }
     const bare = Object.keys(parts.events ?? {}).find((kind) => !kind.includes("."));
     if (bare) throw new SwornError("plugin", `Plugin ${parts.name} must name its event "${parts.name}.${bare}".`);

@@ -4,6 +4,7 @@ import { type Answer, type BlobRef, MAIN, type Mounted } from "../core/events.ts
 import type { Log } from "../core/seams.ts";
 import type { Host, Plugin, Settings } from "../plugin/index.ts";
 import { primitives } from "../plugin/primitives.ts";
+import { serial } from "../plugin/serial.ts";
 import type { LaneOptions, SendOptions, Session, Update } from "../plugin/session.ts";
 import { readBlob } from "../proof/blobs.ts";
 import { LiveLane } from "./lane.ts";
@@ -30,7 +31,7 @@ export class LiveSession implements Session {
   private readonly watchers = new Set<(update: Update) => void>();
   /** Notices from before anybody watched. */
   private readonly unheard: Update[] = [];
-  private order: Promise<unknown> = Promise.resolve();
+  readonly inOrder = serial();
 
   constructor(
     readonly id: string,
@@ -80,12 +81,6 @@ export class LiveSession implements Session {
   mask = async (text: string) => (await this.find("masker")?.mask(text)) ?? text;
 
   append: Session["append"] = (lane, draft) => (this.lanes.get(lane) ?? new LiveLane(this, lane)).append(draft);
-
-  inOrder<T>(job: () => Promise<T>): Promise<T> {
-    const done = this.order.then(job);
-    this.order = done.catch(() => {});
-    return done;
-  }
 
   watch(listener: (update: Update) => void, from?: number): () => void {
     const past = from === undefined ? [] : this.state.events.slice(from, this.head?.size ?? 0);

@@ -5,7 +5,8 @@ import { promisify } from "node:util";
 import { makeFolder, syncData, syncFolders } from "../../plugin/disk.ts";
 import { type Blobs, type BlobWriter, messageOf, primitives, SwornError } from "../../plugin/index.ts";
 
-const SYNC_EVERY = 16 * 2 ** 20;
+const SYNC_EVERY = 8 * 2 ** 20;
+const writeFile = promisify(fs.writeFile);
 
 export function fileBlobs(base: string): Blobs {
   const pathOf = (name: string) => {
@@ -27,7 +28,7 @@ export function fileBlobs(base: string): Blobs {
       async write(chunk) {
         if (failure) throw failure;
         // The disk and the hash work at once, and most of a long output is durable before it ends.
-        const written = promisify(fs.writeFile)(file, chunk);
+        const written = writeFile(file, chunk);
         hasher.update(chunk);
         if ((size % SYNC_EVERY) + chunk.length >= SYNC_EVERY) {
           syncing = syncing.then(() => syncData(file));
