@@ -164,6 +164,7 @@ test("what a labelled session writes keeps the label in a new session, and on an
       "git status -s; mkdir out; cp -p customers/a.csv out/; cp -p customers/a.csv copy.txt; touch -t 200001010000 copy.txt; mv customers/eu moved",
     ),
     bash("cp customers/a.csv /tmp/x; cp customers/a.csv $XDG_CACHE_HOME/x; yes $(cat customers/a.csv) | head -5000"),
+    bash("mkdir $XDG_CACHE_HOME/kept; cp customers/a.csv $XDG_CACHE_HOME/kept; chmod 555 $XDG_CACHE_HOME/kept"),
     call("memory", { name: "top", text: ROW }),
   );
   expect(new Set(statuses(made))).toEqual(new Set(["ok"]));

@@ -16,8 +16,10 @@ const GIT_POINTERS = /^(index|(\w+_)?HEAD|packed-refs|(refs|logs)\/.*|worktrees\
 
 /** A folder that was moved has a new change time and an old modification time, and its files have neither. */
 const CHANGED = `-cnewer "$mark" ! -path "$mark" \\( ! -type d -o ! -newer "$mark" -o ! -perm -500 \\) -print0`;
-/** Every session of a project shares its build cache, so nothing labelled is left there. */
-const SWEEP = `case $XDG_CACHE_HOME in */sworn/build/*) command -p find "$XDG_CACHE_HOME" ! -type d -cnewer "$mark" -delete;; esac`;
+/** Every session of a project shares its build cache, so nothing labelled is left there, even in a read-only folder. */
+const SWEEP = `case $XDG_CACHE_HOME in */sworn/build/*)
+  command -p find "$XDG_CACHE_HOME" -type d ! -perm -700 -cnewer "$mark" -exec "$(command -pv chmod)" u+rwx {} \\;
+  command -p find "$XDG_CACHE_HOME" ! -type d -cnewer "$mark" -delete;; esac`;
 
 interface Own extends Watch {
   /** For a call that may write anywhere: the folders that were there before it. */
