@@ -1,4 +1,4 @@
-import { truncateSync, writeFileSync } from "node:fs";
+import { readdirSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { MAX_STORED } from "../../src/plugin/output.ts";
@@ -43,4 +43,13 @@ test("the project's settings change only when that file is opened by name", asyn
   expect([box.read(path), box.read(".sworn/other")]).toEqual(["{}", "\n"]);
   const opened = await box.start({ permissions: { allow: [`write(${path})`] } });
   expect((await opened.main.call("write", { path, content: "{ }" })).status).toBe("ok");
+});
+
+test("a session's temp folder goes with it, read-only folders too", async () => {
+  const box = scratch();
+  const session = await box.start();
+  const command = "mkdir -p $TMPDIR/a/b && touch $TMPDIR/a/b/c && chmod -R a-w $TMPDIR/a";
+  expect((await session.main.call("bash", { command: `TMPDIR=\${TMPDIR:-/tmp}; ${command}` })).status).toBe("ok");
+  await session.close();
+  expect(readdirSync(box.path("~/.cache/sworn/tmp"))).toEqual([]);
 });

@@ -1,4 +1,5 @@
 import {
+  chmodSync,
   existsSync,
   lstatSync,
   mkdirSync,
@@ -129,8 +130,16 @@ function isAbandoned(folder: string): boolean {
   }
 }
 
+/** Only root can empty a read-only folder, such as those that Go unpacks. */
+function unlock(folder: string): void {
+  chmodSync(folder, 0o700);
+  for (const entry of readdirSync(folder, { withFileTypes: true }))
+    if (entry.isDirectory()) unlock(join(folder, entry.name));
+}
+
 function discard(folder: string): void {
   try {
+    unlock(folder);
     rmSync(folder, { recursive: true, force: true });
-  } catch {} // Such as a read-only folder in it. That is no reason to fail a session.
+  } catch {} // That is no reason to fail a session.
 }
