@@ -15,8 +15,6 @@ const ask = async (path) => (await fetch(new URL(path, url))).json();
 const window = (await ask("/props")).default_generation_settings.n_ctx;
 
 writeFileSync(join(project, "a.txt"), "hello world\n");
-// Each digit is a token, so this is larger than the window in far fewer bytes than Sworn expects.
-writeFileSync(join(project, "big.txt"), Array.from({ length: window / 4 }, (_, n) => `${10_000 + n}\n`).join(""));
 
 const begin = (way, ...args) => start(["run", "--json", ...way.run, ...args], way.env);
 
@@ -86,14 +84,16 @@ const scenes = {
   },
 
   async "an overflow is shrunk and sent again"(t, reach) {
+    // Each digit is a token, so this is larger than the window in far fewer bytes than Sworn expects.
+    writeFileSync(join(project, "a.txt"), `${"1234567 ".repeat(window / 48)}\n`.repeat(8));
     const way = await reach(url, ["--context-window", "100000"]);
-    const done = await run(way, "--max-steps", "2", "Call read: the file big.txt");
+    const done = await run(way, "--max-steps", "2", "Call read: the file a.txt");
     const failures = done.of("failure");
+    assert.equal(done.of("result")[0]?.status, "ok", "The model did not read the file, so nothing was tested");
     t.diagnostic(failures.map(({ message }) => message).join("\n"));
     assert.deepEqual(new Set(failures.map(({ code }) => code)), new Set(["overflow"]));
     assert(done.of("mask").length);
     assert.notEqual(done.reason, "failed", done.message);
-    assert.equal(done.of("result")[0].status, "ok");
     assert(done.of("reply").length >= 2);
     t.diagnostic(JSON.stringify([done.of("mask").map(({ reason }) => reason), done.of("reply").at(-1).usage]));
   },
