@@ -4,6 +4,7 @@ import type { State } from "../core/state.ts";
 import {
   type Change,
   type ChangeEvent,
+  type Content,
   equalBytes,
   gitMode,
   netChanges,
@@ -63,12 +64,19 @@ function quoted(name: string): string {
   return escaped === name ? name : `"${escaped}"`;
 }
 
-/** A patch in git's format. A binary file is named, without its content. */
-export async function formatChanges(files: readonly Change[]): Promise<string> {
+export interface PatchOptions {
+  /** The workspace's place in its repository. Without it, `git apply` in that folder skips every file and says nothing. */
+  prefix?: string;
+  /** Writes a binary file's content. By default it is only named. */
+  binary?(before: Content | undefined, after: Content | undefined): string;
+}
+
+/** A patch in git's format. */
+export async function formatChanges(files: readonly Change[], { prefix = "", binary }: PatchOptions = {}) {
   const { unifiedDiff } = await import("./diff.ts");
   const format = ({ path, before, after }: Change): string => {
     if (before && after && before.link !== after.link) return format({ path, before }) + format({ path, after });
-    const [a, b] = [quoted(`a/${path}`), quoted(`b/${path}`)];
+    const [a, b] = [quoted(`a/${prefix}${path}`), quoted(`b/${prefix}${path}`)];
     const [from, to] = [before ? a : "/dev/null", after ? b : "/dev/null"];
     const [was, is] = [before && gitMode(before), after && gitMode(after)];
     let head = `diff --git ${a} ${b}\n`;
@@ -76,7 +84,8 @@ export async function formatChanges(files: readonly Change[]): Promise<string> {
     else if (was !== is) head += `old mode ${was}\nnew mode ${is}\n`;
     if (before && after && equalBytes(before.bytes, after.bytes)) return was === is ? "" : head;
     const [old, text] = [before ? textIn(before) : "", after ? textIn(after) : ""];
-    if (old === undefined || text === undefined) return `${head}Binary files ${from} and ${to} differ\n`;
+    if (old === undefined || text === undefined)
+      return head + (binary?.(before, after) ?? `Binary files ${from} and ${to} differ\n`);
     if (old === text) return head;
     const diff = unifiedDiff("", old, text);
     return `${head}--- ${from}\n+++ ${to}\n${diff.slice(diff.indexOf("@@"))}`;
@@ -87,5 +96,5 @@ export async function formatChanges(files: readonly Change[]): Promise<string> {
 /** The patch of the last turn whose changes stand, or of all the events. */
 export async function diffOf(events: readonly ChangeEvent[], readBlob: ReadBlob, all = false): Promise<string> {
   const chosen = all ? events : ofTurn(events, turnStacks(events).done.at(-1));
-  return formatChanges((await netChanges(chosen, readBlob)).files);
+  return formatChanges((await netChanges(chosen, readBlob)).files, { prefix: chosen[0]?.body.prefix });
 }

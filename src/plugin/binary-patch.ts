@@ -1,0 +1,29 @@
+// A file's content as `git diff --binary` writes it: deflated, in lines of base 85.
+import { createHash } from "node:crypto";
+import { deflateSync } from "node:zlib";
+import type { Content } from "./changes.ts";
+
+const DIGITS = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#$%&()*+-;<=>?@^_`{|}~";
+const PLACES = [4, 3, 2, 1, 0].map((power) => 85 ** power);
+const BYTES_A_LINE = 52;
+
+const objectId = (side: Content | undefined): string =>
+  side ? createHash("sha1").update(`blob ${side.bytes.length}\0`).update(side.bytes).digest("hex") : "0".repeat(40);
+
+function literal(bytes: Uint8Array = new Uint8Array()): string {
+  const packed = deflateSync(bytes);
+  const padded = Buffer.concat([packed, Buffer.alloc(3)]);
+  const lines = [`literal ${bytes.length}`];
+  for (let start = 0; start < packed.length; start += BYTES_A_LINE) {
+    const count = Math.min(BYTES_A_LINE, packed.length - start);
+    const line = [DIGITS[9 + count]]; // A is 1, and z is 52
+    for (let at = start; at < start + count; at += 4)
+      for (const place of PLACES) line.push(DIGITS[Math.floor(padded.readUInt32BE(at) / place) % 85]);
+    lines.push(line.join(""));
+  }
+  return `${lines.join("\n")}\n\n`;
+}
+
+/** Git applies it only to the exact file that it names. The second half is for `git apply -R`. */
+export const binaryPatch = (before: Content | undefined, after: Content | undefined): string =>
+  `index ${objectId(before)}..${objectId(after)}\nGIT binary patch\n${literal(after?.bytes)}${literal(before?.bytes)}`;
