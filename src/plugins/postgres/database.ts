@@ -78,7 +78,9 @@ async function open(url: string): Promise<Database> {
     connectionString: url,
     max: CONNECTIONS,
     allowExitOnIdle: true,
+    // The system's own delay is two hours, and a query to a host that has vanished would wait that long.
     keepAlive: true,
+    keepAliveInitialDelayMillis: 10_000,
     connectionTimeoutMillis: 10_000,
     application_name: "sworn",
   });

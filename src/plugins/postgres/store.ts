@@ -17,6 +17,9 @@ const REPLACE = `with moved as (${MOVE} where id = $1 and writer = $2 returning 
   cut as (delete from sworn_commits where session in (select id from moved) and at > 0)
   update sworn_commits set bytes = $4 where session in (select id from moved) and at = 0`;
 
+/** The driver reads a value as one string of hex, and Node's strings end at 512 MB. */
+const SLICE = 32 * 2 ** 20;
+
 const leasesOf = new WeakMap<Database, ReturnType<Database["leases"]>>();
 
 /** `outputRoot` is where spilled output is kept on this machine while its session is open. */
@@ -27,7 +30,9 @@ export function storeIn(database: Database, outputRoot: string): Store {
   leasesOf.set(database, leases);
 
   async function bytesOf(id: string): Promise<Buffer> {
-    const select = "select bytes from sworn_commits where session = $1 order by at";
+    const select = `select substring(bytes from start for ${SLICE}) as bytes
+      from sworn_commits, generate_series(1, greatest(length(bytes), 1), ${SLICE}) as start
+      where session = $1 order by at, start`;
     const { rows } = await database.query<{ bytes: Buffer }>(select, [checked(id)]);
     if (!rows.length) throw new SwornError("not_found", `There is no session ${id} in ${database.name}.`);
     return Buffer.concat(rows.map(({ bytes }) => bytes));

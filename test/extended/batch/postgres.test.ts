@@ -28,6 +28,15 @@ test("a writer whose lease was taken over can write nothing, even at the right l
   expect(String((await store.read("fenced")).bytes)).toBe("onetwo");
 });
 
+test("a commit that is read in several slices comes back whole", async () => {
+  const store = await newStore();
+  const bytes = Buffer.alloc(33 * 2 ** 20, "seven b");
+  const log = await store.create("large", "/");
+  await log.append(bytes, 0);
+  await log.close();
+  expect(bytes.equals((await store.read("large")).bytes)).toBe(true);
+});
+
 test("processes may migrate at once, and a newer schema is refused", async () => {
   const fresh = await postgres.database();
   const [database] = await Promise.all([1, 2, 3].map((n) => connect(`${fresh.url}?application_name=${n}`)));
@@ -50,6 +59,17 @@ test("racing reserves never pass the ceiling, a dead one stays spent, and calls 
   expect([await ledger.reserve("x", 36n, 50n), await ledger.reserve("x", 10n, 50n)]).toEqual([undefined, 35n]);
   expect(await ledger.nextSlot()).toBeLessThanOrEqual(0);
   expect(await ledger.nextSlot()).toBeGreaterThan(30_000);
+});
+
+test("the setting postgres wins over the variable, and an untrusted project cannot set it", async () => {
+  const [chosen, other] = [await postgres.database(), await postgres.database()];
+  const box = scratch({ ".sworn/config.jsonc": JSON.stringify({ postgres: other.url }) });
+  box.write("~/.config/sworn/config.jsonc", JSON.stringify({ postgres: chosen.url }));
+  box.env.SWORN_POSTGRES_URL = other.url;
+  await box.model(["ok"]);
+  expect(await box.run("go")).toMatchObject({ code: 0 });
+  expect(await chosen.sql("select from sworn_sessions")).toHaveLength(1);
+  await expect(other.sql("select from sworn_sessions")).rejects.toThrow("does not exist");
 });
 
 test("run, show, verify and export reach sessions in PostgreSQL", async () => {
