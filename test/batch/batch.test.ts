@@ -64,7 +64,8 @@ test.each(["SIGKILL", "SIGINT"])("after %s a checkout is rebuilt, and no command
   box.commit();
   expect(await batch.run()).toMatchObject({ code: 0 });
   expect(model.requests[3]?.result?.trim()).toBe("base\nonce");
-  expect((await batch.verdicts(batch.results()[0])).integrity.status).toBe("verified");
+  const [result] = batch.results();
+  expect([(await batch.verdicts(result)).integrity.status, result.notes]).toEqual(["verified", undefined]);
 });
 
 test("one budget covers all tasks and all runs, and raising it lets the rest go on", async () => {

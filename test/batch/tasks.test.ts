@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { FileLedger } from "../../src/hosts/batch/file-ledger.ts";
-import { chainsOf, jobOf, readTasks } from "../../src/hosts/batch/tasks.ts";
+import { chainsOf, fileNameOf, jobOf, readTasks } from "../../src/hosts/batch/tasks.ts";
 import { scratch } from "../support/index.ts";
 import { jsonl } from "./support.ts";
 
@@ -37,7 +37,7 @@ test("every wrong line is named", () => {
 
 test("tasks in one folder, or in folders inside it, form a chain in the file's order", () => {
   const jobs = ["/a/b", "/ab", "/a", "/ab", undefined, undefined].map((cwd, id) =>
-    jobOf("batch", { ...task, id: `${id}`, cwd }),
+    jobOf("batch", { ...task, id: `${id}`, cwd, fingerprint: `${id}` }),
   );
   const ids = [...chainsOf(jobs).values()].map((chain) => chain.map((job) => job.task.id).join());
   expect(ids).toEqual(["0,2", "1,3", "4", "5"]);
@@ -52,4 +52,11 @@ test("a call waits for live reserves, and a dead run's reserve stays spent under
   const second = await FileLedger.open(path, {});
   expect(await second.spent()).toBe(65n);
   expect([await second.reserve("c", 36n, 60n), await second.reserve("c", 10n, 60n)]).toEqual([undefined, 35n]);
+});
+
+test("an id in any script names its files, and none leaves the folder", () => {
+  const ids = ["移行".repeat(30), "../a b/%2F#?", "..", "a🙂"];
+  expect(ids.map(fileNameOf)).toEqual([ids[0], "%2E.%2Fa%20b%2F%252F%23%3F", "%2E.", "a%F0%9F%99%82"]);
+  const box = scratch({ tasks: jsonl([ids[0], "\u00c9", "e\u0301"].map((id) => ({ ...task, id }))) });
+  expect(() => readTasks(box.path("tasks"))).toThrow(/tasks\n {2}line 3: .* also on line 2$/);
 });

@@ -1,6 +1,6 @@
 // A task's own copy of a repository. Each attempt gets a new folder, so one that was given up for dead spoils no other.
 import { execFile } from "node:child_process";
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, realpathSync } from "node:fs";
+import { existsSync, lstatSync, mkdirSync, mkdtempSync, readdirSync, realpathSync } from "node:fs";
 import { rm, rmdir } from "node:fs/promises";
 import { join } from "node:path";
 import { promisify } from "node:util";
@@ -13,8 +13,11 @@ export function newCheckout(paths: Paths, session: string): string {
   return realpathSync.native(mkdtempSync(join(folderOf(paths, session), "repo-")));
 }
 
-/** Git may use its transports and the user's logins here, since nothing of the project's has had a say yet. */
-export async function checkOut(cwd: string, repo: string, revision: string, signal: AbortSignal): Promise<void> {
+/**
+ * Git may use its transports and the user's logins here, since nothing of the project's has had a say yet.
+ * Resolves to the files that are committed although they are ignored, which snapshots do not see.
+ */
+export async function checkOut(cwd: string, repo: string, revision: string, signal: AbortSignal): Promise<string[]> {
   const inherited = Object.entries(process.env).filter(([name]) => !/^GIT_(DIR|WORK_TREE|INDEX_FILE)$/.test(name));
   const env = {
     ...Object.fromEntries(inherited),
@@ -25,6 +28,7 @@ export async function checkOut(cwd: string, repo: string, revision: string, sign
     promisify(execFile)("git", ["-C", cwd, "-c", "core.hooksPath=/dev/null", "-c", "maintenance.auto=false", ...args], {
       env,
       signal,
+      maxBuffer: Number.POSITIVE_INFINITY,
     });
   try {
     await git("init", "-q", "--template=");
@@ -35,10 +39,25 @@ export async function checkOut(cwd: string, repo: string, revision: string, sign
         git("fetch", "-q", "--tags", "--update-head-ok", "--", repo, "+refs/heads/*:refs/heads/*").then(() => revision),
     );
     await git("switch", "-q", "--force", "--detach", commit);
+    const { stdout } = await git("ls-files", "-z", "--cached", "--ignored", "--exclude-standard", "-x", "node_modules");
+    return stdout.split("\0").filter(Boolean);
   } catch (error) {
     const cause = (error as { stderr?: string }).stderr?.trim() || messageOf(error);
     throw new SwornError("unavailable", `Cannot check out ${revision} of ${repo}: ${cause}`);
   }
+}
+
+/** Gives a function that lists those of the files that have been written or removed since now. */
+export function watchFiles(cwd: string, paths: string[]): () => string[] {
+  const stampOf = (path: string) => {
+    try {
+      return lstatSync(join(cwd, path)).ctimeMs;
+    } catch {
+      return undefined;
+    }
+  };
+  const stamps = paths.map(stampOf);
+  return () => paths.filter((path, at) => stampOf(path) !== stamps[at]);
 }
 
 /** Removes one checkout of a session, or all of them, with what the plugins have cached for each. */

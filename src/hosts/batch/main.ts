@@ -1,5 +1,6 @@
 // `sworn batch`: checks everything, runs what is left here or on the workers, and writes the outputs.
 import { setMaxListeners } from "node:events";
+import { existsSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { parseDollars, SwornError } from "../../plugin/index.ts";
 import { postgresStore } from "../../plugins/postgres/index.ts";
@@ -7,7 +8,7 @@ import { Agent } from "../../sdk/agent.ts";
 import { type AgentFlags, settingsFrom } from "../cli/flags.ts";
 import { print, warn } from "../cli/output.ts";
 import { onInterrupt } from "../cli/signals.ts";
-import type { FleetFlags } from "../worker/flags.ts";
+import { CONCURRENCY, type FleetFlags } from "../worker/flags.ts";
 import { type Limits, requirePrice } from "./allowance.ts";
 import { FileLedger } from "./file-ledger.ts";
 import { OutputFolder } from "./folder.ts";
@@ -16,8 +17,6 @@ import { Progress } from "./progress.ts";
 import { costIn, renderReport, tally } from "./report.ts";
 import { isFinal } from "./result.ts";
 import { chainsOf, jobOf, readTasks, type Task } from "./tasks.ts";
-
-const CONCURRENCY = 8;
 
 export interface BatchFlags extends AgentFlags, FleetFlags {
   out?: string;
@@ -43,9 +42,9 @@ export async function runBatch(file: string, flags: BatchFlags): Promise<void> {
 
   const out = resolve(flags.cd ?? ".", flags.out ?? `${path.replace(/\.(jsonl?|ndjson)$/i, "")}.out`);
   const folder = new OutputFolder(out, { temporal: fleet !== undefined, database: database?.name });
-  const { batch, results } = folder;
+  const { batch } = folder;
   const jobs = tasks.map((task) => jobOf(batch, task));
-  const standing = jobs.flatMap(({ session }) => results.get(session) ?? []).filter(({ reason }) => isFinal(reason));
+  const standing = jobs.flatMap((job) => folder.resultOf(job) ?? []).filter(({ reason }) => isFinal(reason));
   const finished = new Set(standing.map(({ session }) => session));
   const chains = chainsOf(jobs);
   for (const [name, chain] of chains) {
@@ -66,7 +65,7 @@ export async function runBatch(file: string, flags: BatchFlags): Promise<void> {
     save: (outcome) => progress.add(folder.save(outcome)),
     say: (text) => progress.say(text),
   };
-  const local = fleet ? undefined : await FileLedger.open(join(agent.paths.data, "batches", `${batch}.jsonl`), limits);
+  const local = fleet ? undefined : await openLedger(folder, agent.paths.data, limits);
   const ledger = local ?? (await fleet?.enter(run, limits));
   if (!ledger) return;
   const refresh = async () => {
@@ -85,7 +84,7 @@ export async function runBatch(file: string, flags: BatchFlags): Promise<void> {
   const summary = {
     name: basename(path),
     total: tasks.length,
-    results: folder.finish(jobs.map(({ session }) => session)),
+    results: folder.finish(jobs),
     spent: await ledger.spent(),
     ceiling: ledger.limits.ceiling,
   };
@@ -97,6 +96,14 @@ export async function runBatch(file: string, flags: BatchFlags): Promise<void> {
   const open = waiting + summary.results.filter(({ reason }) => !isFinal(reason)).length;
   if (open) warn(`To go on with the ${open} that did not finish, run this again.`);
   process.exitCode = done === tasks.length ? 0 : stopping.signal.aborted ? 130 : 1;
+}
+
+/** Without its ledger, a batch would forget its ceiling and what it has spent. */
+function openLedger({ batch, path, results }: OutputFolder, data: string, limits: Limits): Promise<FileLedger> {
+  const ledger = join(data, "batches", `${batch}.jsonl`);
+  if (!results.size || existsSync(ledger)) return FileLedger.open(ledger, limits);
+  const remedy = "Go on as the user and on the machine that began it, or name another --out to start afresh.";
+  throw new SwornError("usage", `The batch in ${path} has begun, and its ledger ${ledger} is missing. ${remedy}`);
 }
 
 function checkFlags(flags: BatchFlags): void {

@@ -13,6 +13,8 @@ export interface TaskResult {
   dollars: number | null;
   steps: number;
   files: number;
+  /** The commit that the task began at. */
+  base?: string;
   /** The last check, if one ran. */
   check?: "passed" | "failed";
   started: string;
@@ -35,8 +37,6 @@ export interface Outcome {
 
 /** Any other task was stopped from outside, and the next run goes on with it. */
 export const isFinal = (reason: EndReason): boolean => !["cancelled", "failed", "budget"].includes(reason);
-
-export const inDollars = (pico: bigint): number => Number(pico) / 1e12;
 
 export function failure({ task, session }: Job, message: string): Outcome {
   const now = new Date().toISOString();

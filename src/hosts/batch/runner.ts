@@ -1,13 +1,13 @@
 // One task, from wherever it stopped to its result, patch and bundle. The local pool and the Temporal activity both run this.
 import { setTimeout as sleep } from "node:timers/promises";
-import { changeEvents, formatChanges, listed, netChanges, summaryLines, textIn } from "../../plugin/changes.ts";
+import { listed, summaryLines } from "../../plugin/changes.ts";
 import * as api from "../../plugin/index.ts";
 import { rebuild } from "../../plugin/restore.ts";
 import { readEvents } from "../../proof/record.ts";
 import { Agent, type AgentParts } from "../../sdk/agent.ts";
-import { exportSession } from "../audit/export.ts";
-import { checkOut, discardCheckouts, newCheckout } from "./checkout.ts";
-import { failure, inDollars, isFinal, type Outcome } from "./result.ts";
+import { checkOut, discardCheckouts, newCheckout, watchFiles } from "./checkout.ts";
+import { outcomeFor } from "./outcome.ts";
+import { failure, isFinal, type Outcome } from "./result.ts";
 import type { Job } from "./tasks.ts";
 
 /** Longer than a dead writer's lease. */
@@ -36,9 +36,11 @@ export async function runTask(job: Job, attempt: Attempt): Promise<Outcome> {
     const settings = { ...attempt.settings, ...Object.fromEntries(own.filter(([, value]) => value !== undefined)) };
     const agent = new Agent(settings, { cwd, plugins: attempt.plugins, interactive: attempt.interactive });
     const earlier = attempt.again ? await startOf(agent, job.session) : undefined;
-    if (task.repo) await checkOut(cwd, task.repo, earlier?.baseCommit ?? (task.revision as string), attempt.signal);
+    const revision = earlier?.baseCommit ?? (task.revision as string);
+    const unseen = watchFiles(cwd, task.repo ? await checkOut(cwd, task.repo, revision, attempt.signal) : []);
     const session = await (earlier ? takeOver(agent, job.session, attempt.signal) : agent.start({ id: job.session }));
-    const outcome = await work(agent, session, job, attempt);
+    const outcomeOf = outcomeFor(job, session, paths);
+    const outcome = await outcomeOf(await work(session, job, attempt), unseen());
     finished = isFinal(outcome.result.reason);
     return outcome;
   } catch (error) {
@@ -70,7 +72,7 @@ async function takeOver(agent: Agent, id: string, signal: AbortSignal): Promise<
   }
 }
 
-async function work(agent: Agent, session: api.Session, job: Job, attempt: Attempt): Promise<Outcome> {
+async function work(session: api.Session, job: Job, attempt: Attempt): Promise<api.TurnResult> {
   const { signal, onOpen, onNotice } = attempt;
   const summary = () => session.state.byKind["check.summary"]?.at(-1)?.body;
   session.watch((update) => {
@@ -80,7 +82,6 @@ async function work(agent: Agent, session: api.Session, job: Job, attempt: Attem
   });
   const stop = () => void session.close().catch(() => {}); // the close below reports a failure
   signal.addEventListener("abort", stop);
-  const [store, flows, credentials] = [session.find("store"), session.find("flows"), session.find("credentials")];
   let end: api.TurnResult;
   try {
     signal.throwIfAborted();
@@ -91,45 +92,7 @@ async function work(agent: Agent, session: api.Session, job: Job, attempt: Attem
     await session.close();
   }
   if (end.reason === "cancelled") signal.throwIfAborted();
-
-  const { state, head } = session;
-  const machine = { store: store as api.Store, paths: agent.paths, env: process.env };
-  const exported = await exportSession(machine, session.id, {
-    withhold: [],
-    secrets: credentials?.secrets() ?? [],
-    flows,
-  });
-  const { files, uncovered = [] } = await netChanges(changeEvents(state.events), session.readBlob);
-  const binary = files.filter(({ before, after }) =>
-    [before, after].some((side) => side && textIn(side) === undefined),
-  );
-  const turns = (state.byKind["check.summary"] ?? []).map(({ body }) => body.tests);
-  const tests = new Set(turns.flatMap((touched) => (touched ? [...touched.changed, ...touched.deleted] : [])));
-  const notes = [
-    ...(binary.length ? [`The patch only names these binary files: ${listed(binary.map(({ path }) => path))}.`] : []),
-    ...(uncovered.length ? [`Changed, and not in the patch: ${listed(uncovered)}.`] : []),
-    ...(tests.size ? [`Tests changed or deleted: ${listed([...tests])}.`] : []),
-    ...exported.notes,
-  ];
-  const checked = state.byKind["check.result"]?.at(-1)?.body;
-  const timeOf = (entry: api.Entry | undefined) => new Date(entry?.time ?? 0).toISOString();
-  return {
-    result: {
-      id: job.task.id,
-      session: session.id,
-      ...end,
-      dollars: state.ledger.unpriced ? null : inDollars(state.ledger.spent),
-      steps: state.events.filter(({ kind }) => kind === "reply").length,
-      files: files.length,
-      check: checked && (checked.passed ? "passed" : "failed"),
-      started: timeOf(state.events[0]),
-      ended: timeOf(state.events.findLast(({ kind }) => kind === "end")),
-      size: head?.size,
-      root: head?.root,
-      notes: notes.length ? notes : undefined,
-    },
-    outputs: { patch: Buffer.from(await formatChanges(files)), bundle: Buffer.concat(exported.bundle) },
-  };
+  return end;
 }
 
 async function finishTurn(session: api.Session, { task }: Job): Promise<api.TurnResult> {

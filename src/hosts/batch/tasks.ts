@@ -25,7 +25,10 @@ const schema = z.strictObject({
 });
 
 /** `cwd` is a real path, and a `repo` on this machine an absolute one. */
-export type Task = z.infer<typeof schema>;
+export type Task = z.infer<typeof schema> & {
+  /** Of the line as it is written, less its budget. An edit makes another task, and moving the files does not. */
+  fingerprint: string;
+};
 
 /** A task with the session that does it. */
 export interface Job {
@@ -33,16 +36,13 @@ export interface Job {
   session: string;
 }
 
-export const fileNameOf = (id: string): string => encodeURIComponent(id).replace(/^\./, "%2E");
+export const fileNameOf = (id: string): string =>
+  id.replace(/[^\p{L}\p{M}\p{N}]/gu, encodeURIComponent).replace(/^\./, "%2E");
 
 export const shortHash = (value: unknown): string =>
   Buffer.from(primitives.sha256(JSON.stringify(value))).toString("hex", 0, 10);
 
-/** A line that was edited is another task, unless only its budget was. */
-export const jobOf = (batch: string, task: Task): Job => ({
-  task,
-  session: shortHash([batch, { ...task, budget: undefined }]),
-});
+export const jobOf = (batch: string, task: Task): Job => ({ task, session: shortHash([batch, task.fingerprint]) });
 
 function taskIn(line: string, folder: string): Task {
   let value: unknown;
@@ -56,10 +56,11 @@ function taskIn(line: string, folder: string): Task {
   const fields = Object.entries(value).filter(([, field]) => field !== null && String(field).trim() !== "");
   const named = Object.fromEntries(fields.map(([name, field]) => [name.trim().toLowerCase(), field]));
   if (Object.keys(named).length < fields.length) throw new Error("it has one field twice, in two spellings");
-  const { data: task, error } = schema.safeParse(named);
-  if (!task) throw new Error(error.issues.map(describe).join("; "));
+  const { data, error } = schema.safeParse(named);
+  if (!data) throw new Error(error.issues.map(describe).join("; "));
+  const task = { ...data, fingerprint: shortHash({ ...data, budget: undefined }) };
 
-  if (fileNameOf(task.id).length > 200) throw new Error("its id is too long for a file name");
+  if (Buffer.byteLength(fileNameOf(task.id)) > 200) throw new Error("its id is too long for a file name");
   if (typeof task.budget === "string") parseDollars(task.budget);
   if (!task.cwd === !task.repo) throw new Error("give either cwd, or repo and revision");
   if (!task.repo !== !task.revision) throw new Error("repo and revision go together");
@@ -94,7 +95,7 @@ function contentOf(path: string): string {
 export function readTasks(path: string): Task[] {
   const tasks: Task[] = [];
   const problems: string[] = [];
-  // Ids become file names, and some file systems ignore case.
+  // Ids become file names, and some file systems ignore case and how an accent is encoded.
   const lineOf = new Map<string, number>();
   for (const [index, line] of contentOf(path)
     .split(/\r\n?|\n/)
@@ -102,9 +103,10 @@ export function readTasks(path: string): Task[] {
     if (!line.trim()) continue;
     try {
       const task = taskIn(line.trim(), dirname(path));
-      const earlier = lineOf.get(task.id.toLowerCase());
+      const name = task.id.toLowerCase().normalize();
+      const earlier = lineOf.get(name);
       if (earlier) throw new Error(`the id ${task.id} is also on line ${earlier}`);
-      lineOf.set(task.id.toLowerCase(), index + 1);
+      lineOf.set(name, index + 1);
       tasks.push(task);
     } catch (error) {
       if (problems.push(`  line ${index + 1}: ${oneLine(messageOf(error), 300)}`) === MAX_PROBLEMS) break;

@@ -1,6 +1,8 @@
 import type { Command } from "commander";
 import { count, withAgentFlags } from "../cli/flags.ts";
 
+export const CONCURRENCY = 8;
+
 export interface FleetFlags {
   concurrency?: number;
   temporal?: string;
@@ -12,7 +14,7 @@ export interface FleetFlags {
 /** The flags that `sworn batch` and `sworn worker` share. */
 export const withFleetFlags = (command: Command): Command =>
   withAgentFlags(command)
-    .option("--concurrency <n>", "how many tasks run at once in this process; 8 by default", count)
+    .option("--concurrency <n>", `how many tasks run at once in this process; ${CONCURRENCY} by default`, count)
     .option("--temporal <host:port>", "the Temporal server; its key, if it needs one, is TEMPORAL_API_KEY")
     .option("--namespace <name>", "Temporal's namespace; default by default")
     .option("--queue <name>", "Temporal's task queue; sworn by default")

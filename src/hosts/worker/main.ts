@@ -6,10 +6,8 @@ import { type AgentFlags, settingsFrom } from "../cli/flags.ts";
 import { warn } from "../cli/output.ts";
 import { onInterrupt } from "../cli/signals.ts";
 import { Board } from "./board.ts";
-import type { FleetFlags } from "./flags.ts";
+import { CONCURRENCY, type FleetFlags } from "./flags.ts";
 import { dial, placeOf, requireDatabase, withTemporal } from "./temporal.ts";
-
-const CONCURRENCY = 8;
 
 export async function runWorker(flags: AgentFlags & FleetFlags): Promise<void> {
   const { NativeConnection, Runtime, DefaultLogger, Worker } = await withTemporal(() => import("@temporalio/worker"));

@@ -41,33 +41,41 @@ export async function joinFleet(flags: BatchFlags, database: Database | undefine
     }
   }
 
-  async function dispatch(run: Run): Promise<void> {
-    const { batch, chains, signal } = run;
+  /** Resolves, once the chains have ended, to those whose workflow an earlier run had started. */
+  async function dispatch(run: Run, chains: Run["chains"]): Promise<Run["chains"]> {
+    const { batch, signal } = run;
+    const inherited: Run["chains"] = new Map();
     const idOf = (chain: string) => `sworn-${batch}-${shortHash(chain)}`;
     const stopped = new Promise((resolve) =>
       signal.aborted ? resolve(true) : signal.addEventListener("abort", resolve),
     );
-    await eachOf(chains, CALLS_AT_ONCE, async ([name, [first]]) => {
+    await eachOf(chains, CALLS_AT_ONCE, async ([name, chain]) => {
+      const [first] = chain;
       if (!first || signal.aborted) return;
       await patiently(run, () =>
-        workflow.start<typeof swornTasks>("swornTasks", {
-          taskQueue,
-          workflowId: idOf(name),
-          workflowIdConflictPolicy: "USE_EXISTING",
-          args: [{ session: first.session, heartbeatSeconds: flags.heartbeat ?? HEARTBEAT_SECONDS }],
-        }),
+        workflow
+          .start<typeof swornTasks>("swornTasks", {
+            taskQueue,
+            workflowId: idOf(name),
+            args: [{ session: first.session, heartbeatSeconds: flags.heartbeat ?? HEARTBEAT_SECONDS }],
+          })
+          .catch((error) => {
+            if (!(error instanceof temporal.WorkflowExecutionAlreadyStartedError)) throw error;
+            inherited.set(name, chain);
+          }),
       );
     });
     const handles = [...chains.keys()].map((name) => workflow.getHandle(idOf(name)));
     const ended = eachOf(handles, CALLS_AT_ONCE, (handle) => patiently(run, () => handle.result()));
     await Promise.race([ended, stopped]);
-    if (!signal.aborted) return;
+    if (!signal.aborted) return inherited;
     run.say("Cancelling the tasks on the workers.");
     await eachOf(handles, CALLS_AT_ONCE, (handle) => patiently(run, () => handle.cancel()));
     await Promise.race([ended, sleep(WAIT_FOR_CANCEL_MS)]);
+    return new Map();
   }
 
-  function describe(id: string | undefined, session: string, { seq, workflow, text, reason }: OpenQuestion): string {
+  function describe(id: string, session: string, { seq, workflow, text, reason }: OpenQuestion): string {
     const input = JSON.stringify({ session, question: seq, allow: true, by: "NAME" });
     const where = `--address ${flags.temporal} --namespace ${namespace} --workflow-id ${workflow}`;
     const asked = revealed([text, reason].filter(Boolean).join("\n"));
@@ -79,23 +87,30 @@ export async function joinFleet(flags: BatchFlags, database: Database | undefine
     enter: ({ batch, settings }: Run, limits: Limits) =>
       board.enter(batch, { agent: settings, ask: flags.ask === true }, limits),
     async run(run: Run): Promise<void> {
-      const ids = new Map([...run.chains.values()].flat().map(({ session, task }) => [session, task.id]));
-      await board.post(run.batch, run.chains.values());
-      if (ids.size) run.say(`Waiting for \`sworn worker\` to take the tasks from the queue ${taskQueue}.`);
-      const dispatched = dispatch(run).then(() => true);
+      const open = new Map([...run.chains.values()].flat().map(({ session, task }) => [session, task.id]));
       const told = new Set<string>();
-      for (let last = false; !last; ) {
-        last = await Promise.race([dispatched, sleep(COLLECT_EVERY_MS, false)]);
-        const questions = await board.collect(
-          run.batch,
-          (outcome) => ids.has(outcome.result.session) && run.save(outcome),
-        );
-        for (const { session, question } of questions) {
-          const text = describe(ids.get(session), session, question);
-          if (!told.has(text)) run.say(text);
-          told.add(text);
+      async function follow(chains: Run["chains"]): Promise<Run["chains"]> {
+        const dispatched = dispatch(run, chains);
+        for (;;) {
+          const inherited = await Promise.race([dispatched, sleep(COLLECT_EVERY_MS)]);
+          const questions = await board.collect(
+            run.batch,
+            (outcome) => open.delete(outcome.result.session) && run.save(outcome),
+          );
+          for (const { session, question } of questions) {
+            const text = describe(open.get(session) ?? session, session, question);
+            if (!told.has(text)) run.say(text);
+            told.add(text);
+          }
+          if (inherited) return inherited;
         }
       }
+      await board.post(run.batch, run.chains.values());
+      if (open.size) run.say(`Waiting for \`sworn worker\` to take the tasks from the queue ${taskQueue}.`);
+      const inherited = await follow(run.chains);
+      // An earlier run's workflow may have been cancelled, or be past a task that has since been edited or has failed.
+      const left = [...inherited].filter(([, chain]) => chain.some(({ session }) => open.has(session)));
+      if (left.length) await follow(new Map(left));
     },
   };
 }

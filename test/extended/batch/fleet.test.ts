@@ -169,3 +169,25 @@ test("a signal answers a question, Ctrl-C cancels, and a tight ceiling holds acr
   for (const { child } of workers) child.kill("SIGTERM");
   expect(await Promise.all(workers)).toMatchObject([{ code: 0 }, { code: 0 }]);
 });
+
+test("a run that meets a cancelled workflow starts another, and a stopped worker's task moves on", async () => {
+  const { box, model, worker, batch } = await fleet("stops", [bash("echo once >> readme.txt"), { hang: true }, "done"]);
+  box.write("tasks.jsonl", jsonl([{ id: "a", prompt: "go", repo: ".", revision: "HEAD" }]));
+  const first = batch.run();
+  const running = ["workflow", "list", "--query", "TaskQueue = 'stops'"];
+  await until(async () => (await temporal.cli(...running)).stdout.includes("sworn-"));
+  first.child.kill("SIGINT"); // no worker is there to carry out the cancellation
+  expect(await first).toMatchObject({ code: 130 });
+
+  const second = batch.run();
+  await until(() => second.output.stderr.includes("Waiting for"));
+  const stopped = worker("a");
+  await until(() => model.requests.length === 2);
+  stopped.child.kill("SIGTERM");
+  expect(await stopped).toMatchObject({ code: 0 });
+  const next = worker("b");
+  expect(await second).toMatchObject({ code: 0 });
+  expect(box.read("tasks.out/patches/a.patch")).toMatch(/\n base\n\+once\n$/);
+  next.child.kill("SIGTERM");
+  await next;
+});

@@ -1,0 +1,40 @@
+import { randomBytes } from "node:crypto";
+import { readFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { bash, scratch } from "../support/index.ts";
+import { batchIn, jsonl } from "./support.ts";
+
+test("a patch from a folder of a repository applies there, with binary files and odd names", async () => {
+  const [seed, gone] = [randomBytes(5000), Buffer.from([0, 1])];
+  const box = scratch({ "api/old.bin": gone, "api/logo.png": gone, "api/seed": seed, "api/crlf.txt": "a\r\nb" });
+  box.write("tasks.jsonl", jsonl([{ id: "api", prompt: "go", cwd: "api" }]));
+  box.commit();
+  const edits = [
+    "rm old.bin; cp seed logo.png; chmod +x logo.png; printf 'caf\\351\\n' > 'latin \"1\".txt'; printf c >> crlf.txt",
+    "touch 'an empty'; ln -s seed link; for n in $(seq 60); do { printf '\\0'; head -c $n seed; } > $n.bin; done",
+  ];
+  const batch = batchIn(box, await box.model([bash(edits.join("; ")), "done"]));
+  expect(await batch.run()).toMatchObject({ code: 0 });
+  const tree = () => [box.git("add", "-A"), box.git("write-tree")][1];
+  const worked = tree();
+  const patch = box.path("tasks.out/patches/api.patch");
+  box.git("reset", "--hard");
+  const base = tree();
+  box.git("-C", "api", "apply", patch);
+  expect(readFileSync(box.path("api/logo.png"))).toEqual(seed);
+  expect(tree()).toBe(worked);
+  box.git("apply", "-R", patch);
+  expect(tree()).toBe(base);
+  expect((await box.sworn(["diff", "--cd", "api"])).stdout).toContain("+++ b/api/crlf.txt");
+});
+
+test("a result names its base commit, and the committed but ignored files that its patch lacks", async () => {
+  const box = scratch({ "package.lock": "1", "same.lock": "1" });
+  box.commit();
+  box.write(".gitignore", "*.lock\n");
+  const base = box.commit();
+  box.write("tasks.jsonl", jsonl([{ id: "a", prompt: "go", repo: ".", revision: "HEAD" }]));
+  const batch = batchIn(box, await box.model([bash("echo 2 > package.lock"), "done"]));
+  await batch.run();
+  expect(batch.results()).toMatchObject([{ base, notes: ["Changed, and not in the patch: package.lock."] }]);
+});
