@@ -10,7 +10,7 @@ test("built for a browser, the verifier has nothing of the runtime, and runs wit
   const own = chunk.moduleIds.flatMap((id) =>
     id.includes("node_modules") ? [] : (/\/src\/(\w+)\//.exec(id)?.[1] ?? []),
   );
-  expect([...new Set(own)].sort()).toEqual(["core", "proof", "verify", "wire"]);
+  expect([...new Set(own)].sort()).toEqual(["core", "proof", "rules", "verify", "wire"]);
 
   const sworn = runInNewContext(`${chunk.code}; sworn`, { TextEncoder, TextDecoder, Uint8Array, atob, btoa, crypto });
   for (const name of ["chat.jsonl", "converse.jsonl", "withheld.sworn"]) {
