@@ -6,12 +6,17 @@ import { join, resolve } from "node:path";
 import { prepare, workOf } from "./tasks/folder.mjs";
 import { tasks } from "./tasks/tasks.mjs";
 
-const [dir, baseUrl, id, window, seconds = 600] = process.argv.slice(2);
-assert(window, "Usage: node eval/pi.mjs NEW-DIR BASE-URL MODEL CONTEXT-WINDOW [SECONDS-A-TASK]");
+const [dir, baseUrl, id, window, cap, seconds = 600] = process.argv.slice(2);
+assert(cap, "Usage: node eval/pi.mjs NEW-DIR BASE-URL MODEL CONTEXT-WINDOW OUTPUT-CAP [SECONDS-A-TASK]");
 prepare(dir);
 
 const home = resolve(dir, "home");
-const server = { baseUrl, api: "openai-completions", apiKey: "none", models: [{ id, contextWindow: Number(window) }] };
+const server = {
+  baseUrl,
+  api: "openai-completions",
+  apiKey: "none",
+  models: [{ id, contextWindow: Number(window), maxTokens: Number(cap) }],
+};
 mkdirSync(join(home, ".pi/agent"), { recursive: true });
 writeFileSync(join(home, ".pi/agent/models.json"), JSON.stringify({ providers: { server } }));
 

@@ -86,7 +86,8 @@ const scenes = {
   async "an overflow is shrunk and sent again"(t, reach) {
     // Each digit is a token, so this is larger than the window in far fewer bytes than Sworn expects.
     writeFileSync(join(project, "a.txt"), `${"1234567 ".repeat(window / 48)}\n`.repeat(8));
-    const way = await reach(url, ["--context-window", "100000"]);
+    // The notary names an output cap of its own, which the server prefers to its flag.
+    const way = await reach(await capping(t, url, OUTPUT_CAP), ["--context-window", "100000"]);
     const done = await run(way, "--max-steps", "2", "Call read: the file a.txt");
     const failures = done.of("failure");
     assert.equal(done.of("result")[0]?.status, "ok", "The model did not read the file, so nothing was tested");
