@@ -89,27 +89,34 @@ test("200 tasks end once while workers are killed and frozen and both servers cr
   await inMidTurn(() => workers[0].child.kill("SIGKILL"));
   workers[0] = worker("d");
   await ended(35);
-  await inMidTurn(() => workers[1].child.kill("SIGSTOP"));
-  const [{ key }] = await database.sql(
-    `select key from sworn_workers where key = '${/as (\S+)/.exec(workers[1].output.stderr)?.[1]}'`,
-  );
-  const rekeyed = `select from sworn_commits a join sworn_commits b using (session) where a.at = 0
-    and position('${key}' in a.bytes) > 0 and position('"kind":"key"' in b.bytes) > 0`;
-  await until(async () => (await database.sql(rekeyed)).length);
-  workers[1].child.kill("SIGCONT");
-  await ended(90);
   await postgres.restart();
-  await ended(110);
+  await ended(55);
   workers[2].child.kill("SIGKILL");
   workers[2] = worker("c");
-  await ended(130);
+  await ended(75);
   await temporal.restart();
-  await ended(160);
-  expect(client.child.exitCode).toBe(null);
-  client.child.kill("SIGKILL");
-  await client;
-  client = start();
+  await ended(100);
+  await inMidTurn(async () => {
+    expect(client.child.exitCode).toBe(null);
+    client.child.kill("SIGKILL");
+    await client;
+    client = start();
+  });
+
+  // This comes last, since a task that is tried again joins the back of the queue.
+  await ended(130);
+  const key = /signing as (\S+)/.exec(workers[1].output.stderr)?.[1];
+  const rekeyed = `select from sworn_commits a join sworn_commits b using (session) where a.at = 0
+    and position('${key}' in a.bytes) > 0 and position('"kind":"key"' in b.bytes) > 0`;
+  const takenOver = async () => (await database.sql(rekeyed)).length;
+  await inMidTurn(() => workers[1].child.kill("SIGSTOP"));
+  const before = await takenOver();
+  await until(async () => (await takenOver()) > before);
+  workers[1].child.kill("SIGCONT");
   expect(await client).toMatchObject({ code: 0 });
+  // Whatever the thawed worker would repeat, it has repeated by now.
+  for (const { child } of workers) child.kill("SIGTERM");
+  await Promise.all(workers);
 
   const results = batch.results();
   expect(results.map(({ id, reason }) => [id, reason])).toEqual(ids.map((id) => [id, "done"]));
