@@ -48,7 +48,8 @@ async function bundle(input, external, output) {
     plugins: [portableSmithy, leanCommander, viteImportGlobPlugin({ root: process.cwd() })],
     // Without this, what a lazy chunk takes from an index file would load at start.
     treeshake: { moduleSideEffects: [{ test: /^(?!.*node_modules).*\.tsx?$/, sideEffects: false }] },
-    preserveEntrySignatures: "allow-extension",
+    // The command has no users of its exports, and spares a chunk by adding to them.
+    preserveEntrySignatures: input.main ? "allow-extension" : "strict",
     checks: { ineffectiveDynamicImport: false },
     transform: { target: "node20.19" },
     output: { minify: { mangle: false, compress: false }, comments: false, ...output },

@@ -123,7 +123,10 @@ export class LiveSession implements Session {
     const [, name = "", args = ""] = /^\/?(\S*)\s*(.*)$/s.exec(line.trim()) ?? [];
     // A later plugin is nearer to the user, so its command wins.
     const command = this.commands.findLast((entry) => entry.name === name || entry.aliases?.includes(name));
-    if (!command) throw new SwornError("usage", `There is no command /${name}. See /help.`);
+    if (!command) {
+      const known = this.commands.map((entry) => `/${entry.name}`).join(", ");
+      throw new SwornError("usage", `There is no command /${name}. There are: ${known}.`);
+    }
     const output = await command.run(args, this);
     if (this.head) await this.commit();
     return output ?? undefined;
