@@ -19,8 +19,9 @@ export interface Opening {
   turn: number;
   since: number;
   only?: string[];
-  /** No call has begun since it was taken. */
+  /** No call has begun since it was taken, but for `write` and `edit` on the files in `named`. */
   idle?: boolean;
+  named?: string[];
 }
 
 interface Manifest extends Omit<Snapshot, "folders">, Opening {

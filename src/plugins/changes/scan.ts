@@ -24,6 +24,17 @@ export interface Scan {
   signal?: AbortSignal;
 }
 
+const stampOf = ({ inode = 0, size, changed }: Status) => `${inode}:${size}:${changed}`;
+
+/** Whether a new snapshot would be sure to show this file as the given one does. */
+export async function isCurrent(tree: FileTree, { folders }: Snapshot, path: string): Promise<boolean> {
+  const folder = path.slice(0, path.lastIndexOf("/") + 1);
+  const item = itemsOf(folders.get(folder)).get(path.slice(folder.length));
+  const status = await tree.status(path);
+  if (status) return item?.[1] === stampOf(status);
+  return !item && folders.has(folder) && (await tree.status(folder.slice(0, -1))) !== undefined;
+}
+
 /** Throws `limit`, before it copies anything, if the workspace is too large. */
 export async function scan({ tree, cache, rules, bare, previous, only, signal }: Scan): Promise<Snapshot> {
   const snapshot: Snapshot = { taken: Date.now(), folders: new Map(), count: 0, bytes: 0 };
@@ -41,7 +52,6 @@ export async function scan({ tree, cache, rules, bare, previous, only, signal }:
     rested = performance.now();
   }
 
-  const stampOf = ({ inode = 0, size, changed }: Status) => `${inode}:${size}:${changed}`;
   /** A second write within the same tick of the file system's clock would leave the same stamp. */
   function trustedStamp(status: Status): string {
     const tick = tree.local && status.changed % 10 ? 20 : 2000;

@@ -8,7 +8,7 @@ import { type Call, codeOf, type Host, type Lane, messageOf, SwornError, type To
 import { Cache, type Opening } from "./cache.ts";
 import { recordChanges } from "./record.ts";
 import { Rules, withOuterRules } from "./rules.ts";
-import { scan } from "./scan.ts";
+import { isCurrent, scan } from "./scan.ts";
 import { type Copy, compare, leavesOut, type Snapshot } from "./snapshot.ts";
 
 /** How closely the moment of a crash is known. */
@@ -19,12 +19,14 @@ const ANY_FILE = "**";
 /** A file's times may lag the clock by this much. */
 const TICK_MS = 20;
 
-interface Span extends Omit<Opening, "since"> {
+interface Span extends Omit<Opening, "since" | "named"> {
   start: Snapshot;
   /** The files that `write` and `edit` named, and whether anything else ran that could change one. */
   named: Set<string>;
   ranOthers: boolean;
 }
+
+const isAtRest = ({ idle, named }: Span) => idle && !named.size;
 
 /** Some file systems take these for the same name. */
 const folded = (path: string) => path.normalize("NFC").toLowerCase();
@@ -76,7 +78,7 @@ export class Tracker {
       const { span } = this;
       if (!this.tree.local) return;
       if (!span) return this.warm();
-      if (span.idle || this.isCalling()) return;
+      if (isAtRest(span) || this.isCalling()) return;
       await this.restart(span, await this.capture(span), true);
     });
   }
@@ -109,6 +111,14 @@ export class Tracker {
       if (this.span && this.span.turn !== turn && !lane.parent) await this.finish();
       if (!this.span) await this.begin(turn);
       const span = this.span as Span;
+      // Only that file will be put down to the turn, so what the user has done to the others need not be looked for.
+      if (span.idle && path && !span.only && !this.lingers) {
+        if (span.named.has(path)) return;
+        if (await isCurrent(this.tree, span.start, path)) {
+          span.named.add(path);
+          return this.save(span);
+        }
+      }
       if (span.idle) await this.restart(span, await this.capture(span));
       span.ranOthers ||= !path;
       if (!path || span.named.has(path)) return;
@@ -131,7 +141,7 @@ export class Tracker {
 
   private catchUp(): Promise<void> {
     return this.inOrder(
-      async () => this.span && this.restart(this.span, await this.capture(this.span), this.span.idle),
+      async () => this.span && this.restart(this.span, await this.capture(this.span), isAtRest(this.span)),
     );
   }
 
@@ -158,7 +168,8 @@ export class Tracker {
       const died = Math.max(statSync(path).mtimeMs + (this.isCalling() ? 2 * HEARTBEAT_MS : 0), lastResult + 1);
       try {
         if (!start) throw new Error("its snapshot is gone from the cache");
-        if (!recorded) await this.capture({ ...start, start, named: new Set(), ranOthers: !start.idle }, died);
+        if (!recorded)
+          await this.capture({ ...start, start, named: new Set(start.named), ranOthers: !start.idle }, died);
       } catch (error) {
         if (codeOf(error) === "storage") throw error;
         notice(`The file changes of the interrupted turn were not recorded: ${messageOf(error)}.`);
@@ -212,10 +223,14 @@ export class Tracker {
     ).unref();
   }
 
-  private async restart(span: Span, start: Snapshot, idle = false): Promise<void> {
+  private restart(span: Span, start: Snapshot, idle = false): Promise<void> {
     Object.assign(span, { start, idle }, idle && { named: new Set(), ranOthers: false });
+    return this.save(span);
+  }
+
+  private save({ start, turn, only, idle, named }: Span): Promise<void> {
     const since = this.host.session().state.events.length;
-    await this.cache.save(this.manifest, start, { turn: span.turn, only: span.only, since, idle });
+    return this.cache.save(this.manifest, start, { turn, only, since, idle, named: idle ? [...named] : undefined });
   }
 
   private async finish(): Promise<void> {
