@@ -1,5 +1,6 @@
-// The same step, a request and a read, through each interface that a program can use. Run it after a build.
-import { spawn } from "node:child_process";
+// The same step, a request and a read, through each interface. Run it after a build.
+// The browser is left out unless Chromium is on the PATH. Its time to the first request includes loading the page.
+import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -9,9 +10,12 @@ import { Readable, Writable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import * as acp from "@agentclientprotocol/sdk";
+import * as pty from "@lydell/node-pty";
+import { chromium } from "playwright-core";
 import { scriptedModel } from "../dist/lib/testing.js";
 
 const [USUAL, ROUNDS] = [30, 3];
+const ANSWER = "Finished.";
 const fromRoot = (path) => fileURLToPath(new URL(`../${path}`, import.meta.url));
 const BIN = fromRoot("dist/sworn.cjs");
 const root = realpathSync(mkdtempSync(join(tmpdir(), "sworn-bench-")));
@@ -54,14 +58,47 @@ const interfaces = {
       const { sessionId } = await agent.request("session/new", { cwd, mcpServers: [] });
       return (await agent.request("session/prompt", { sessionId, prompt: [{ type: "text", text: "go" }] })).stopReason;
     }),
+  async terminal() {
+    const options = { cols: 120, rows: 40, cwd, env: { ...env, LANG: "C.UTF-8" } };
+    const terminal = pty.spawn(process.execPath, [BIN, "chat", "go"], options);
+    let screen = "";
+    terminal.onData((data) => {
+      screen = screen.slice(-2000) + data;
+      if (screen.includes(ANSWER)) terminal.kill();
+    });
+    await new Promise((exited) => terminal.onExit(exited));
+    if (!screen.includes(ANSWER)) throw new Error(`The terminal ended with:\n${screen}`);
+  },
 };
+
+const executablePath = spawnSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).stdout.trim();
+const browser =
+  executablePath && (await chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] }));
+if (browser)
+  interfaces.browser = async () => {
+    const server = spawn(process.execPath, [BIN, "web", "--no-open"], {
+      cwd,
+      env,
+      stdio: ["ignore", "pipe", "ignore"],
+    });
+    const page = await browser.newPage();
+    try {
+      await page.goto(String(await once(server.stdout, "data")).trim());
+      await page.getByLabel("Message").fill("go");
+      await page.getByLabel("Message").press("Enter");
+      await page.locator(".summary").waitFor({ timeout: 120_000 });
+    } finally {
+      server.kill();
+      await Promise.all([once(server, "exit"), page.close()]);
+    }
+  };
 
 /** Milliseconds to the first request, and for each step after it, as the model sees them. */
 async function time(run, steps) {
   const times = [];
   const model = await scriptedModel(({ n }) => {
     times.push(performance.now());
-    return n < steps ? { text: "Reading.", calls: [{ name: "read", args: { path: `${n}.txt` } }] } : "Done.";
+    return n < steps ? { text: "Reading.", calls: [{ name: "read", args: { path: `${n}.txt` } }] } : ANSWER;
   });
   const settings = { baseUrl: model.url, model: "scripted", contextWindow: 10_000_000 };
   writeFileSync(join(root, ".config/sworn/config.jsonc"), JSON.stringify(settings));
@@ -80,6 +117,7 @@ try {
     }
   }
 } finally {
+  if (browser) await browser.close();
   rmSync(root, { recursive: true, force: true });
 }
 const row = (cells) =>
