@@ -3,6 +3,7 @@ import { type Charge, chargesIn } from "../plugin/costs.ts";
 import { type Entry, isKind, readEvents, type SessionEntry } from "../plugin/index.ts";
 import { finder, wordsOf } from "../plugin/tree.ts";
 import type { Agent } from "./agent.ts";
+import { skimEvents } from "./skim.ts";
 
 export interface SessionMatch extends SessionEntry {
   /** The first event that holds every word, and a line of it. */
@@ -39,13 +40,11 @@ const searchable = (entry: Entry) => (isKind(entry, "name") ? entry.body.name : 
 /** Sessions with a name, message, reply or result that holds every word of the query. */
 export async function searchSessions(agent: Agent, query: string, { all = false, limit = 20 } = {}) {
   const find = finder(query);
-  // Letters and digits are stored as they are, so most records are ruled out without being parsed.
+  // Letters and digits are stored as they are, so most events are ruled out without being parsed.
   const plain = (query.match(/[a-z\d]+/gi) ?? []).map((word) => new RegExp(word, "i"));
   const found: SessionMatch[] = [];
   const damaged = await eachSession(agent, all, 0, (session, bytes) => {
-    const raw = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString("latin1");
-    if (!plain.every((word) => word.test(raw))) return false;
-    const hits = readEvents(bytes).flatMap((entry) => {
+    const hits = skimEvents(bytes, plain).flatMap((entry) => {
       const line = find(searchable(entry) ?? "");
       return line ? { event: entry.seq, line } : [];
     });

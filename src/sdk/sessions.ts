@@ -1,5 +1,8 @@
-import { type Entry, isKind, readEvents, type SessionEntry } from "../plugin/index.ts";
+import { type Entry, isKind, type SessionEntry } from "../plugin/index.ts";
 import type { Agent } from "./agent.ts";
+import { skimEvents } from "./skim.ts";
+
+const SUMMARISED = /"kind":"(?:session|message|name|end)"/;
 
 export interface SessionSummary extends SessionEntry {
   cwd?: string;
@@ -19,7 +22,7 @@ export function listSessions(
     for (const entry of entries.filter(({ id, modified }) => known.get(id)?.modified !== modified)) {
       const { bytes } = await store.read(entry.id);
       try {
-        known.set(entry.id, { ...entry, ...summarise(readEvents(bytes)) });
+        known.set(entry.id, { ...entry, ...summarise(skimEvents(bytes, [SUMMARISED])) });
       } catch {
         known.set(entry.id, { ...entry, title: "(damaged: see sworn verify)", turns: 0 });
       }

@@ -111,7 +111,13 @@ test("with no witness, the heads log still exposes a cut, and shows no other ses
   // A reader that took the record before the second turn ended has seen no cut.
   const agent = box.agent();
   const gathered = await agent.withSeams((seams) =>
-    gatherAttachments({ session: session.id, events, store: seams.use("store"), paths: agent.paths, env: {} }),
+    gatherAttachments({
+      session: session.id,
+      size: events.length,
+      store: seams.use("store"),
+      paths: agent.paths,
+      env: {},
+    }),
   );
   expect(log(gathered).trim().split("\n")).toHaveLength(1);
 

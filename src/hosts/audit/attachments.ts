@@ -1,5 +1,4 @@
 import { existsSync, readFileSync } from "node:fs";
-import type { Entry } from "../../core/events.ts";
 import type { Store } from "../../core/seams.ts";
 import { headsFile } from "../../plugin/heads.ts";
 import type { Paths } from "../../plugin/paths.ts";
@@ -8,8 +7,8 @@ import { COSIGNED, HEADS_LOG, parseHead } from "../../proof/witnessing.ts";
 
 export interface Gathering {
   session: string;
-  /** Unchecked. */
-  events: readonly Entry[];
+  /** How many events its record had when it was read. */
+  size: number;
   store: Store;
   paths: Paths;
   env: Record<string, string | undefined>;
@@ -52,8 +51,8 @@ function headsOf(log: Buffer, session: string) {
 }
 
 /** A running session may end a turn after its record was read. That is no cut, so the log is taken up to there. */
-async function loggedSinceRead({ store, session, events }: Gathering, heads: ReturnType<typeof headsOf>) {
-  const beyond = heads.filter(({ size }) => size > events.length);
+async function loggedSinceRead({ store, session, size: read }: Gathering, heads: ReturnType<typeof headsOf>) {
+  const beyond = heads.filter(({ size }) => size > read);
   const [first] = beyond;
   if (!first) return Infinity;
   const now = Buffer.from((await store.read(session)).bytes);

@@ -62,7 +62,7 @@ export async function exportSession(machine: Machine, id: string, { withhold, se
   }
 
   const blobs = new Map<string, Uint8Array>();
-  const attachments = await gatherAttachments({ ...machine, session: id, events: session.events });
+  const attachments = await gatherAttachments({ ...machine, session: id, size: session.events.length });
   let record = session.bytes;
   for (const [member, picked] of chosen) {
     const { events, mayQuote, repeat } = await planRemoval(member.events, picked, { primitives, evidence: member });

@@ -2,8 +2,8 @@
 import { codeOf, SwornError } from "../../core/errors.ts";
 import type { Store, StoredSession } from "../../core/seams.ts";
 import { primitives } from "../../plugin/primitives.ts";
-import { linesOf } from "../../proof/lines.ts";
-import { type CheckedRecord, checkRecord, readEvents } from "../../proof/record.ts";
+import { linesOf, parseCheckpointLine } from "../../proof/lines.ts";
+import { type CheckedRecord, checkRecord, committedLength } from "../../proof/record.ts";
 import { type Evidence, linkedSession } from "../../verify/evidence.ts";
 import { type Gathering, gatherAttachments } from "./attachments.ts";
 
@@ -56,17 +56,15 @@ export async function ancestors(store: Store, bytes: Uint8Array): Promise<Map<st
 
 export async function storedEvidence(machine: Machine, id: string): Promise<Evidence> {
   const { bytes, blobs } = await machine.store.read(id);
-  const attachments = await gatherAttachments({ ...machine, session: id, events: eventsOf(bytes) });
+  const attachments = await gatherAttachments({ ...machine, session: id, size: statedSize(bytes) });
   for (const [parent, stored] of await ancestors(machine.store, bytes))
     attachments.set(linkedSession(parent), stored.bytes);
   return { record: bytes, blobs, attachments, original: id };
 }
 
-/** None if the record is damaged, which the verifier will say. */
-function eventsOf(bytes: Uint8Array) {
-  try {
-    return readEvents(bytes);
-  } catch {
-    return [];
-  }
+/** The number of events by the last checkpoint. Zero if that is damaged, which the verifier will say. */
+function statedSize(bytes: Uint8Array): number {
+  const end = committedLength(bytes);
+  const [last] = linesOf(bytes.subarray(bytes.lastIndexOf(0x0a, end - 2) + 1, end));
+  return Number(parseCheckpointLine(last?.text ?? "")?.split("\n")[1]) || 0;
 }
