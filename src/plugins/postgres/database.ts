@@ -10,6 +10,12 @@ const CONNECTIONS = 10;
 const PATIENCE_MS = 60_000;
 /** A lost connection, a server that is stopping or starting, or one with no room for another client. */
 const PASSING = /^(08...|57P0[123]|53300|E[A-Z_]{4,})$/;
+/**
+ * A server or role may have other defaults. At a stricter isolation, racing statements fail where they should wait,
+ * and with no synchronous commit, a crash loses the record of an effect that has already begun.
+ */
+const SESSION = `set default_transaction_isolation = 'read committed';
+  select set_config('synchronous_commit', 'on', false) where current_setting('synchronous_commit') = 'off'`;
 /** Whoever has not renewed a hold for this long is given up for dead. */
 export const LEASE_SECONDS = 10;
 
@@ -83,6 +89,7 @@ async function open(url: string): Promise<Database> {
     keepAliveInitialDelayMillis: 10_000,
     connectionTimeoutMillis: 10_000,
     application_name: "sworn",
+    onConnect: (client) => client.query(SESSION),
   });
   pool.on("error", () => {}); // an idle connection broke, and the pool has dropped it
   const database = new Database(pool, url.replace(/^.*?\/\/(.*@)?/, "").replace(/\?.*/, ""));

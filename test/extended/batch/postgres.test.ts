@@ -44,6 +44,23 @@ test("processes may migrate at once, and a newer schema is refused", async () =>
   await expect(migrate(database)).rejects.toThrow("Upgrade Sworn");
 });
 
+test("a database's own defaults weaken neither commits nor racing statements, and a stronger commit stays", async () => {
+  for (const [given, used] of [
+    ["off", "on"],
+    ["remote_apply", "remote_apply"],
+  ]) {
+    const fresh = await postgres.database();
+    const alter = `alter database ${fresh.url.split("/").pop()} set`;
+    await fresh.sql(`${alter} synchronous_commit = ${given}; ${alter} default_transaction_isolation = serializable`);
+    const database = await connect(fresh.url);
+    expect((await database.query("show synchronous_commit")).rows).toEqual([{ synchronous_commit: used }]);
+    await fresh.sql("insert into sworn_batches (id, settings, rate) values ('b', '{}', 1)");
+    const ledger = ledgersIn(database)("b", { ceiling: null, rate: 1 });
+    const waits = await Promise.all(Array.from({ length: 30 }, () => ledger.nextSlot()));
+    expect(Math.max(...waits)).toBeGreaterThan(28 * 60_000);
+  }
+});
+
 test("racing reserves never pass the ceiling, a dead one stays spent, and calls are spaced", async () => {
   const ledgerOf = ledgersIn(await connect(url));
   await sql("insert into sworn_batches (id, settings, ceiling, rate) values ('b', '{}', 100, 1)");
