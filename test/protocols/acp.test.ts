@@ -92,6 +92,19 @@ test("a rejection denies, an unknown option too, and a cancel ends a question th
   expect(zed.updates.filter(({ status }) => status === "failed")).toHaveLength(3);
 });
 
+test("closing a session answers its prompt as a cancel does, and a list takes no relative folder", async () => {
+  const box = scratch();
+  await configured(box, () => bash("true"), { permissions: { ask: ["bash"] } });
+  const zed = await editor(box, () => new Promise(() => {}));
+  const sessionId = await zed.start();
+  const turn = zed.prompt(sessionId, "go");
+  await expect.poll(() => zed.asked.length).toBe(1);
+  const closed = zed.agent.request("session/close", { sessionId });
+  expect(await turn).toEqual({ stopReason: "cancelled" });
+  await closed;
+  await expect(zed.agent.request("session/list", { cwd: "." })).rejects.toThrow("not an absolute path");
+});
+
 test("the model's question becomes a form, or a choice where the editor has none", async () => {
   const box = scratch();
   await configured(box, ({ result }) => result ?? call("ask", { question: "Colour?", options: ["red", "blue"] }));

@@ -32,9 +32,12 @@ function serverOf(server: acp.McpServer): NonNullable<Settings["mcpServers"]>[st
     : { type: server.type, url: server.url, headers: byName(server.headers) };
 }
 
+function checkAbsolute(path: string): void {
+  if (!isAbsolute(path)) throw new SwornError("usage", `"${path}" is not an absolute path.`);
+}
+
 function settingsFor({ cwd, additionalDirectories = [], mcpServers = [] }: Place): Settings {
-  const relative = [cwd, ...additionalDirectories].find((path) => !isAbsolute(path));
-  if (relative !== undefined) throw new SwornError("usage", `"${relative}" is not an absolute path.`);
+  for (const path of [cwd, ...additionalDirectories]) checkAbsolute(path);
   return {
     ...(additionalDirectories.length && { addDirs: additionalDirectories }),
     ...(mcpServers.length && {
@@ -57,7 +60,7 @@ export async function serveAcp(agentIn: (cwd?: string) => Promise<Agent>, { inpu
   async function close(id: string): Promise<void> {
     const thread = threads.get(id);
     threads.delete(id);
-    await thread?.session.close();
+    await thread?.close();
   }
 
   async function open(params: Place & { sessionId?: string }, client: acp.AgentContext, replay = false) {
@@ -75,6 +78,7 @@ export async function serveAcp(agentIn: (cwd?: string) => Promise<Agent>, { inpu
   }
 
   async function list({ cwd, cursor }: acp.ListSessionsRequest): Promise<acp.ListSessionsResponse> {
+    if (cwd) checkAbsolute(cwd);
     if (cursor && !/^\d{1,9}$/.test(cursor)) throw new SwornError("usage", "That cursor is not one that Sworn gave.");
     const [from, to] = [Number(cursor ?? 0), Number(cursor ?? 0) + PAGE];
     const found = await listSessions(await agentIn(cwd ?? undefined), { all: !cwd, limit: to + 1 });

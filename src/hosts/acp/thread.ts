@@ -92,6 +92,10 @@ export class Thread {
       // Not `refusal`, which would promise the editor that the prompt has left the conversation.
       if (reason !== "done" && reason !== "cancelled") this.updates.say(`\n\nStopped: ${message ?? reason}`);
       return STOPS[reason] ?? "end_turn";
+    } catch (error) {
+      // The protocol asks for this answer even when the cancel made something fail.
+      if (cancelled()) return "cancelled";
+      throw error;
     } finally {
       this.updates.flush();
     }
@@ -100,6 +104,12 @@ export class Thread {
   async cancel(): Promise<void> {
     this.cancels++;
     await this.session.cancel();
+  }
+
+  /** To the editor, this is a cancel too. */
+  close(): Promise<void> {
+    this.cancels++;
+    return this.session.close();
   }
 
   /** The choice of model, where there is one. */
