@@ -23,6 +23,7 @@ const PROVIDERS: Record<string, string> = {
   google: "gcp.gemini",
   mistral: "mistral_ai",
   vertex: "gcp.vertex_ai",
+  "vertex-anthropic": "gcp.vertex_ai",
   xai: "x_ai",
 };
 const FINISH = { end: "stop", length: "length", refused: "content_filter" };
