@@ -35,7 +35,9 @@ export async function swornTasks({ session, heartbeatSeconds }: Chain): Promise<
     return answers.find((answer) => answer?.session === asker && answer.question === question) ?? null;
   });
   for (let next: string | null = session; next; next = await runTask(next)) {
-    if (next !== session && temporal.workflowInfo().continueAsNewSuggested)
+    // A new run would not know of a cancellation that came as the last task ended.
+    const { consideredCancelled } = temporal.CancellationScope.current();
+    if (next !== session && temporal.workflowInfo().continueAsNewSuggested && !consideredCancelled)
       await temporal.continueAsNew<typeof swornTasks>({ session: next, heartbeatSeconds });
   }
 }
