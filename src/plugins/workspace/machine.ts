@@ -181,13 +181,16 @@ export class Machine {
           })));
     if (whole) return whole;
     const landlock = await probeLandlock();
-    if (landlock && existsSync(acceptance(this.host.paths))) {
+    const alone = landlock && landlockAlone(landlock.path);
+    const more = alone?.standing.writes ? "" : " On this kernel, commands can also empty any file of yours.";
+    if (alone && existsSync(acceptance(this.host.paths))) {
       policy.site.ownTmp = false;
-      this.host.session().notice("Only Landlock confines commands here: the network and git's hooks are open to them.");
-      return landlockAlone(landlock.path);
+      const notice = `Only Landlock confines commands here: the network and git's hooks are open to them.${more}`;
+      this.host.session().notice(notice);
+      return alone;
     }
-    const otherwise = landlock
-      ? "Landlock alone would confine reads and writes, but not the network or git's hooks: `sworn doctor --accept` accepts that for this machine."
+    const otherwise = alone
+      ? `Landlock alone would confine reads and writes, but not the network or git's hooks: \`sworn doctor --accept\` accepts that for this machine.${more}`
       : "Or run with no sandbox at all, by --sandbox danger-full-access.";
     throw new SwornError(
       "sandbox",

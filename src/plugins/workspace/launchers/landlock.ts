@@ -1,5 +1,6 @@
 import { execFile } from "node:child_process";
 import { readdirSync } from "node:fs";
+import { release } from "node:os";
 import { join } from "node:path";
 import { SwornError } from "../../../plugin/index.ts";
 import { isUnder } from "../site.ts";
@@ -23,8 +24,18 @@ function around(path: string, hidden: string[]): string[] {
   return entries.flatMap(({ name }) => around(join(path, name), hidden));
 }
 
-export const landlockAlone = (launcher: string): Launcher => ({
-  standing: { by: "landlock", writes: true, reads: true, network: false, guards: false, processes: false },
+/** Before Linux 6.2, Landlock lets any file of the user's be truncated. */
+const stopsTruncation = (kernel: string) => kernel.localeCompare("6.2", "en", { numeric: true }) >= 0;
+
+export const landlockAlone = (launcher: string, kernel = release()): Launcher => ({
+  standing: {
+    by: "landlock",
+    writes: stopsTruncation(kernel),
+    reads: true,
+    network: false,
+    guards: false,
+    processes: false,
+  },
   wrap({ mounts, hides }) {
     if (hides)
       throw new SwornError("sandbox", "Landlock alone cannot hide paths, so nothing was run. See `sworn doctor`.");

@@ -11,8 +11,11 @@ const LINKS = { fd: "/proc/self/fd", stdin: "fd/0", stdout: "fd/1", stderr: "fd/
 /** Loopback starts down. A fresh sysfs can raise it, so `ip` is needed only where none may be mounted. */
 const LOOPBACK = `unshare -m sh -c 'mount -nt sysfs sysfs /sys && echo 9 >/sys/class/net/lo/flags' || ip link set lo up && exec "$@"`;
 
-/** One run of `mount` makes them all, and any failure stops the launch. */
-const ENTER = `mount -nca -T "$0/fstab" && cd "$0/root" && pivot_root . . && umount -ncl . && cd / && exec "$@"`;
+/**
+ * One run of `mount` makes them all, and any failure stops the launch. From util-linux 2.39 on it would use other system
+ * calls, which treat a remount's flags differently.
+ */
+const ENTER = `LIBMOUNT_FORCE_MOUNT2=always mount -nca -T "$0/fstab" && cd "$0/root" && pivot_root . . && umount -ncl . && cd / && exec "$@"`;
 
 const escaped = (path: string) =>
   path.replace(/[\s\\]/g, (c) => (c > "~" ? c : `\\${c.charCodeAt(0).toString(8).padStart(3, "0")}`));

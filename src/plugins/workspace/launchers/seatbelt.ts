@@ -16,7 +16,10 @@ const SERVICES = [
 ];
 const NETWORK_SERVICES = ["SystemConfiguration.configd", "SystemConfiguration.DNSConfiguration", "networkd", "ocspd"];
 
-/** The last rule that matches wins. Paths are passed as parameters, so none can be read as a rule. */
+/**
+ * Of the rules that name an operation, the last that matches wins, and any of them wins over a wildcard such as `file-read*`.
+ * Paths are passed as parameters, so none can be read as a rule.
+ */
 export function seatbeltArguments({ mounts, network }: Plan): string[] {
   const parameters: string[] = [];
   const named = (path: string) => `(param "P${parameters.push(path) - 1}")`;
@@ -26,7 +29,12 @@ export function seatbeltArguments({ mounts, network }: Plan): string[] {
   const profile = [
     "(version 1) (deny default)",
     "(allow process-exec process-fork sysctl-read file-read* pseudo-tty ipc-posix-sem ipc-posix-shm user-preference-read)",
-    "(allow signal process-info* (target same-sandbox))",
+    // Either of these gives out another process's environment, and Sworn's holds the keys.
+    `(deny sysctl-read (sysctl-name-regex #"procargs")) (deny process-info-pidinfo)`,
+    "(allow signal process-info* process-info-pidinfo (target same-sandbox))",
+    // F_MAKECOMPRESSED and F_TRANSFEREXTENTS change a file that is open only for reading.
+    "(deny system-fcntl (fcntl-command 80 110))",
+    "(allow system-socket (socket-domain AF_UNIX))",
     `(allow mach-lookup ${services.join(" ")})`,
     `(allow file-write-data file-ioctl (regex #"^/dev/(null|zero|tty|ptmx|ttys[0-9]+|fd/[0-9]+|dtracehelper)$"))`,
     network
@@ -36,7 +44,7 @@ export function seatbeltArguments({ mounts, network }: Plan): string[] {
       const subpath = `(subpath ${named(path)})`;
       if (right === "none") return `(deny file-read-data file-write* network* ${subpath})`;
       const pinned = `(deny file-write-unlink (literal ${named(right === "write" ? path : dirname(path))}))`;
-      return `(allow file-read* ${subpath}) (${right === "write" ? "allow" : "deny"} file-write* network* ${subpath}) ${pinned}`;
+      return `(allow file-read-data ${subpath}) (${right === "write" ? "allow" : "deny"} file-write* network* ${subpath}) ${pinned}`;
     }),
   ];
   return ["-p", profile.join("\n"), ...parameters.map((path, index) => `-DP${index}=${path}`), "--"];
