@@ -1,6 +1,6 @@
 // The one writer of a record. Events are folded at once and reach the disk in commits; nothing acts before its commit.
 import { randomFillSync } from "node:crypto";
-import { messageOf, SwornError } from "../core/errors.ts";
+import { codeOf, messageOf, SwornError } from "../core/errors.ts";
 import type { Draft, Entry, Event, Kind } from "../core/events.ts";
 import type { Head, Log, Signer } from "../core/seams.ts";
 import { apply, laneOf, type State } from "../core/state.ts";
@@ -12,6 +12,10 @@ import type { Stored } from "./stored.ts";
 /** An event that nothing waits for is still on disk this soon. */
 const COMMIT_WITHIN_MS = 25;
 const MAX_BODY_LENGTH = 32 * 2 ** 20;
+/** The largest file that Node reads, and so the largest record that can be opened again. */
+const MAX_RECORD_BYTES = 2 ** 31 - 1;
+/** No model call starts past this. The rest is room for what is under way, and for an undo or erasure later. */
+const FULL_BYTES = 1.75 * 2 ** 30;
 const SALT_BYTES = 18;
 
 // One call for random bytes costs about as much as hashing an event, so they are drawn in bulk.
@@ -48,6 +52,9 @@ export class Recorder {
   append<K extends Kind>(lane: string, draft: Draft<K>, parent = laneOf(this.state, lane).leaf): Event<K> {
     if (this.stopped) throw this.stopped;
     const { kind } = draft;
+    if (kind === "request" && this.stored.length >= FULL_BYTES) {
+      throw new SwornError("limit", `This session's record is full, at 1.75 GiB. All of it is saved. ${this.wayOn()}`);
+    }
     const labels = [...(draft.labels ?? [])];
     const unfit = [lane, kind, ...labels].find((name) => !lines.isName(name));
     if (unfit !== undefined) {
@@ -93,9 +100,14 @@ export class Recorder {
     }
   }
 
+  private wayOn(): string {
+    return `Start a new session, or go on from an earlier event with: sworn run --session ${this.id} --fork --from EVENT`;
+  }
+
   private stop(why: string, cause: unknown): SwornError {
-    const next = `Nothing that was saved is lost. Once that is mended, run: sworn run --session ${this.id}`;
-    this.stopped = new SwornError("storage", `Cannot save the session: ${why}. ${next}`, { cause });
+    const next = codeOf(cause) === "limit" ? this.wayOn() : `Once that is mended, run: sworn run --session ${this.id}`;
+    const message = `Cannot save the session: ${why}. Nothing that was saved is lost. ${next}`;
+    this.stopped = new SwornError("storage", message, { cause });
     return this.stopped;
   }
 
@@ -118,6 +130,7 @@ export class Recorder {
     try {
       const note = await signNote(this.signer, lines.checkpointText(this.id, size, root));
       const bytes = Buffer.from(staged + lines.formatCheckpointLine(note));
+      if (stored.length + bytes.length > MAX_RECORD_BYTES) throw new SwornError("limit", "its record would pass 2 GiB");
       // Torn bytes go in the same stroke that records them, so that a second crash cannot hide the first.
       await (stored.untorn
         ? this.log.replace(Buffer.concat([stored.untorn, bytes]))
