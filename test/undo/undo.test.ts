@@ -430,3 +430,28 @@ test("a write that was denied is not reported as a change that undo misses", asy
   expect(bodies(session, "result")).toMatchObject([{ status: "denied" }]);
   expect(bodies(session, "check.summary")[0].uncovered).toBeUndefined();
 });
+
+test("files that git tracks are covered though a rule ignores them, and their neighbours are not", async () => {
+  const files = ["é.lock", "late.lock", "free.lock", "out/deep/kept", "out/deep/free", "out/free", "inner/own.lock"];
+  const rules = { ".gitignore": "*.lock\nout/\n", "out/.gitignore": "!free\n", "inner/.gitignore": "*.lock\n" };
+  const box = scratch({ ...rules, ...Object.fromEntries(files.map((path) => [path, "old"])) });
+  box.commit();
+  box.git("init", "-q", "inner");
+  box.git("-C", "inner", "add", "-f", "own.lock");
+  box.git("add", "-f", "é.lock", "out/deep/kept");
+  const change = bash(`echo new | tee -a ${files.join(" ")}`);
+  await box.model([change, "done", change, "done"]);
+  const runAndUndo = async () => {
+    expect((await box.run("go")).code).toBe(0);
+    expect((await box.sworn(["undo"])).code).toBe(0);
+  };
+  await runAndUndo();
+  expect(files.filter((path) => box.read(path) === "old")).toEqual(["é.lock", "out/deep/kept", "inner/own.lock"]);
+  box.git("add", "-f", "late.lock");
+  await runAndUndo();
+  expect(["é.lock", "late.lock", "free.lock"].map((path) => box.read(path))).toEqual([
+    "old",
+    "oldnew\n",
+    "oldnew\nnew\n",
+  ]);
+});

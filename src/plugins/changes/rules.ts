@@ -1,11 +1,11 @@
-// Git's ignore rules, read as text. Git itself is not run, so a workspace need not be a repository.
+// Git's ignore rules, read as text. So a workspace need not be a repository.
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
 import type { Ignore } from "ignore";
 import { type Host, primitives } from "../../plugin/index.ts";
 
 /** Left out with or without a rule, since they are large and can be made again. */
-const ALWAYS = /^(\.git|node_modules|\.venv|__pycache__)$/i;
+export const ALWAYS = /^(\.git|node_modules|\.venv|__pycache__)$/i;
 
 /** `base` is the layer's folder in the workspace, and `above` the way down to the workspace from a folder over it. */
 type Layer = { base: string; above: string; text: string; matcher?: Ignore };
@@ -16,12 +16,18 @@ export class Rules {
     private readonly layers: Layer[],
     /** The same for the same rules. */
     readonly key: string,
+    private readonly ignoresAll = false,
   ) {}
 
   static none = (key: string): Rules => new Rules([], "").with("", `# ${key}`);
 
+  /** Inside an ignored folder, where no rule can bring anything back. */
+  closed(): Rules {
+    return this.ignoresAll ? this : new Rules([], `${this.key}*`, true);
+  }
+
   with(base: string, text: string | undefined, above = ""): Rules {
-    if (!text) return this;
+    if (!text || this.ignoresAll) return this;
     const key = primitives.toBase64(primitives.sha256(`${this.key}\0${above}\0${text}`)).slice(0, 12);
     return new Rules(/^[^#\n]/m.test(text) ? [{ base, above, text }, ...this.layers] : this.layers, key);
   }
@@ -34,7 +40,7 @@ export class Rules {
         .add(layer.text);
     }
     return (folder, name, isFolder) => {
-      if (ALWAYS.test(name)) return true;
+      if (this.ignoresAll || ALWAYS.test(name)) return true;
       for (const { base, above, matcher } of this.layers) {
         const verdict = matcher?.test(`${above}${folder.slice(base.length)}${name}${isFolder ? "/" : ""}`);
         if (verdict?.ignored || verdict?.unignored) return verdict.ignored;
@@ -44,7 +50,7 @@ export class Rules {
   }
 }
 
-function textAt(path: string): string | undefined {
+export function textAt(path: string): string | undefined {
   try {
     return statSync(path).isFile() ? readFileSync(path, "utf8") : undefined;
   } catch {

@@ -3,9 +3,10 @@
 import { type FileTree, MAX_FILE, type Status } from "../../plugin/file-tree.ts";
 import { SwornError } from "../../plugin/index.ts";
 import type { Cache } from "./cache.ts";
-import type { Rules } from "./rules.ts";
+import { ALWAYS, type Rules } from "./rules.ts";
 import { type Folder, IGNORED, type Item, itemsOf, type Snapshot } from "./snapshot.ts";
 import { touchedFolders } from "./touched.ts";
+import { type Index, NO_INDEX } from "./tracked.ts";
 
 const LIMITS = { local: { count: 200_000, megabytes: 1024 }, remote: { count: 1_000, megabytes: 32 } };
 /** The longest that a scan keeps a streaming reply or a key press waiting. */
@@ -18,6 +19,7 @@ export interface Scan {
   /** The rules at the root, and those with which a nested repository starts again. */
   rules: Rules;
   bare: Rules;
+  indexOf(folder: string): Index;
   previous?: Snapshot;
   /** Looks at these files alone. */
   only?: string[];
@@ -36,7 +38,7 @@ export async function isCurrent(tree: FileTree, { folders }: Snapshot, path: str
 }
 
 /** Throws `limit`, before it copies anything, if the workspace is too large. */
-export async function scan({ tree, cache, rules, bare, previous, only, signal }: Scan): Promise<Snapshot> {
+export async function scan({ tree, cache, rules, bare, indexOf, previous, only, signal }: Scan): Promise<Snapshot> {
   const snapshot: Snapshot = { taken: Date.now(), folders: new Map(), count: 0, bytes: 0 };
   const limit = LIMITS[tree.local ? "local" : "remote"];
   const base = tree.workspace.root.replace(/\/?$/, "/");
@@ -58,7 +60,7 @@ export async function scan({ tree, cache, rules, bare, previous, only, signal }:
     return status.changed && status.changed < snapshot.taken - tick ? stampOf(status) : "";
   }
 
-  async function list(path: string, stamp: string, above: Rules): Promise<Folder | undefined> {
+  async function list(path: string, stamp: string, above: Rules, outer: Index): Promise<Folder | undefined> {
     const all = await tree.list(path);
     if (!all) return undefined;
     const rulesFile = all.includes(".gitignore") ? await tree.status(`${path}.gitignore`) : undefined;
@@ -77,6 +79,7 @@ export async function scan({ tree, cache, rules, bare, previous, only, signal }:
       bytes: 0,
     };
     const ignores = await rulesIn(path, folder, above).matcher();
+    const git = indexIn(path, folder, outer);
     const names = only ? all.filter((name) => only.some((file) => `${file}/`.startsWith(`${path}${name}/`))) : all;
     const known = itemsOf(previous?.folders.get(path));
     const statuses = names.map((name) => tree.status(path + name));
@@ -85,8 +88,14 @@ export async function scan({ tree, cache, rules, bare, previous, only, signal }:
       const name = names[index] as string;
       const isFolder = status?.type === "directory";
       const old = known.get(name);
+      let ignored = ignores(path, name, isFolder);
+      if (ignored && !ALWAYS.test(name)) {
+        folder.index = git.stamp;
+        ignored = !(await git.has(`${path}${name}${isFolder ? "/" : ""}`));
+        if (!ignored && isFolder) folder.forced = [...(folder.forced ?? []), name];
+      }
       // What the sandbox will not let be written cannot change, and all that it hides is among that.
-      if (ignores(path, name, isFolder) || !tree.workspace.mayWrite(base + path + name)) items.push([name, IGNORED]);
+      if (ignored || !tree.workspace.mayWrite(base + path + name)) items.push([name, IGNORED]);
       else if (isFolder) folder.folders.push(name);
       else if (!status) items.push([name, "out of reach"]);
       else if (status.type === "other") items.push([name, IGNORED]);
@@ -106,13 +115,20 @@ export async function scan({ tree, cache, rules, bare, previous, only, signal }:
   const rulesIn = (path: string, { isRepository, ignore }: Folder, above: Rules) =>
     (isRepository ? bare : above).with(path, ignore);
 
-  async function visit(path: string, above: Rules): Promise<void> {
+  const indexIn = (path: string, { isRepository }: Folder, outer: Index) =>
+    isRepository && tree.local ? indexOf(path) : outer;
+
+  async function visit(path: string, above: Rules, outer: Index): Promise<void> {
     await rest();
     const status = await tree.status(path.slice(0, -1));
     const old = previous?.folders.get(path);
     const same =
-      status && touched?.has(path) === false && old?.stamp === stampOf(status) && old.inherited === above.key;
-    const folder = same ? old : status?.type === "directory" && (await list(path, trustedStamp(status), above));
+      status &&
+      touched?.has(path) === false &&
+      old?.stamp === stampOf(status) &&
+      old.inherited === above.key &&
+      (!old.index || old.index === indexIn(path, old, outer).stamp);
+    const folder = same ? old : status?.type === "directory" && (await list(path, trustedStamp(status), above, outer));
     if (!folder) return;
     snapshot.folders.set(path, folder);
     snapshot.count += folder.count;
@@ -121,7 +137,9 @@ export async function scan({ tree, cache, rules, bare, previous, only, signal }:
       throw new SwornError("limit", `it holds over ${limit.count.toLocaleString("en")} files or ${limit.megabytes} MB`);
     }
     const inner = rulesIn(path, folder, above);
-    for (const name of folder.folders) await visit(`${path}${name}/`, inner);
+    const git = indexIn(path, folder, outer);
+    for (const name of folder.folders)
+      await visit(`${path}${name}/`, folder.forced?.includes(name) ? inner.closed() : inner, git);
   }
 
   async function copy({ path, status, item }: (typeof toCopy)[number]): Promise<void> {
@@ -130,7 +148,7 @@ export async function scan({ tree, cache, rules, bare, previous, only, signal }:
     else item[1] = stampOf(status);
   }
 
-  await visit("", rules);
+  await visit("", rules, tree.local ? indexOf("") : NO_INDEX);
   for (let at = 0; at < toCopy.length; at += READS_AT_ONCE) {
     await Promise.all(toCopy.slice(at, at + READS_AT_ONCE).map(copy));
     await rest();
@@ -139,7 +157,8 @@ export async function scan({ tree, cache, rules, bare, previous, only, signal }:
     folder.items = JSON.stringify(items);
     const old = previous?.folders.get(path);
     if (old?.items === folder.items && old.stamp === folder.stamp && old.inherited === folder.inherited) {
-      if (String(old.folders) === String(folder.folders)) snapshot.folders.set(path, old);
+      const shapeOf = ({ folders, forced, index }: Folder) => JSON.stringify([folders, forced, index]);
+      if (shapeOf(old) === shapeOf(folder)) snapshot.folders.set(path, old);
     }
   }
   return snapshot;

@@ -14,7 +14,11 @@ export interface Folder {
   /** Its own rules. */
   ignore?: string;
   isRepository?: boolean;
+  /** The stamp of git's index, if a rule matches something here, which is then covered only if it is tracked. */
+  index?: string;
   folders: string[];
+  /** Those of its folders that are ignored, and hold tracked files. */
+  forced?: string[];
   /** Items as JSON, so that a folder in which nothing changed is never parsed. */
   items: string;
   count: number;

@@ -10,6 +10,7 @@ import { recordChanges } from "./record.ts";
 import { Rules, withOuterRules } from "./rules.ts";
 import { isCurrent, scan } from "./scan.ts";
 import { type Copy, compare, leavesOut, type Snapshot } from "./snapshot.ts";
+import { type Index, indexesUnder } from "./tracked.ts";
 
 /** How closely the moment of a crash is known. */
 const HEARTBEAT_MS = 250;
@@ -33,6 +34,7 @@ const folded = (path: string) => path.normalize("NFC").toLowerCase();
 
 export class Tracker {
   private readonly cache: Cache;
+  private readonly indexOf: (folder: string) => Index;
   private readonly closing = new AbortController();
   private queue: Promise<unknown> = Promise.resolve();
   private last?: Snapshot;
@@ -52,6 +54,7 @@ export class Tracker {
   ) {
     this.cache = new Cache(folder);
     const { root } = tree.workspace;
+    this.indexOf = indexesUnder(root, folder);
     if (tree.local && (root === "/" || `${host.paths.home}/`.startsWith(`${root}/`)))
       this.tooLarge = "it holds the home folder";
   }
@@ -185,10 +188,10 @@ export class Tracker {
   }
 
   private async look(previous: Snapshot | undefined, only?: string[], signal?: AbortSignal): Promise<Snapshot> {
-    const { tree, cache, host } = this;
+    const { tree, cache, host, indexOf } = this;
     const bare = Rules.none(JSON.stringify([this.hidden, host.settings.sandbox]));
     const rules = tree.local ? await withOuterRules(bare, tree.workspace.root, host) : bare;
-    return scan({ tree, cache, rules, bare, previous, only, signal });
+    return scan({ tree, cache, rules, bare, indexOf, previous, only, signal });
   }
 
   /** The whole workspace, unless it is too large. */
