@@ -1,4 +1,4 @@
-import { existsSync, renameSync, symlinkSync } from "node:fs";
+import { chmodSync, existsSync, renameSync, statSync, symlinkSync } from "node:fs";
 import { expect, test, vi } from "vitest";
 import { bash, bodies, call, scratch } from "../support/index.ts";
 import { driven } from "./support.ts";
@@ -81,4 +81,16 @@ test.each([false, true])("code that a job writes after its turn waits for approv
   await vi.waitFor(() => expect(box.read(`${FOLDER}/go.sh`)).toBe("more\n"), 20_000);
   if (resumes) await resume();
   expect((await use("skill", { name: "ship" })).text).toContain("approve 1");
+});
+
+test("a script that a rollback creates again is executable again", async () => {
+  const script = `${FOLDER}/go.sh`;
+  const { use, box, session } = await driven({ [SKILL]: "Run go.sh", [script]: "echo mine" });
+  chmodSync(box.path(script), 0o700);
+  await use("bash", { command: `rm ${script}` });
+  await session.command("/versions rollback 1");
+  expect(statSync(box.path(script)).mode & 0o777).toBe(0o700);
+  await session.command("/versions rollback 2");
+  await box.sworn(["versions", "rollback", "3"]);
+  expect(statSync(box.path(script)).mode & 0o777).toBe(0o700);
 });

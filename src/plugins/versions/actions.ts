@@ -48,14 +48,15 @@ async function rollBack({ id, path, kind, own, before }: Version, history: Histo
   if ((await disk.resolve(path)) !== path) {
     throw new SwornError("denied", `${printable(path)} now leads elsewhere through a link. Remove the link first.`);
   }
-  const now = await contentOf(disk, path);
+  const content = await contentOf(disk, path);
+  const now = content && { ...content, mode: disk.modeOf(path) };
   if (now?.version === before?.version)
     return { text: `${printable(path)} is already as it was before version ${id}.` };
   if ([now, before].some((side) => side && side.base64 === undefined)) {
     throw new SwornError("limit", `${printable(path)} is or was over 1 MB, and no copy is kept. Change it by hand.`);
   }
   const made = history.get(history.add({ path, kind, own, before: now, after: before, origin: { rollback: id } }));
-  if (before) await disk.write(path, Buffer.from(before.base64 ?? "", "base64"));
+  if (before) await disk.write(path, Buffer.from(before.base64 ?? "", "base64"), now ? undefined : before.mode);
   else await disk.remove(path);
   return { text: `${printable(path)} is as it was before version ${id}. This is version ${made.id}.`, made };
 }

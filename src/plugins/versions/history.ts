@@ -8,6 +8,8 @@ export interface Content {
   version: string;
   /** Missing for a file that is too large to keep. */
   base64?: string;
+  /** Its permission bits, for a file on this machine. */
+  mode?: number;
 }
 
 export interface Change {

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { documentFolders, memoryFolder, ownFiles, projectFolders } from "../../plugin/documents.ts";
 import { type Host, type Lane, SwornError } from "../../plugin/index.ts";
 import { serial } from "../../plugin/serial.ts";
-import { contentOf, type Disk, ownDisk } from "./disk.ts";
+import { contentOf, type Disk, diskOf, ownDisk } from "./disk.ts";
 import { type Change, History, type Tracked, type Version } from "./history.ts";
 
 const MAX_FILES = 5000;
@@ -79,6 +79,7 @@ export class Tracker {
 
   private async scan(): Promise<Map<string, Tracked>> {
     const workspace = this.host.use("workspace");
+    const project = await diskOf(workspace);
     const found = new Map<string, Tracked>();
     const visited = new Set<string>();
     const visit = async (disk: Disk, given: string, kind: Change["kind"]): Promise<void> => {
@@ -96,18 +97,24 @@ export class Tracker {
       const stamp = Date.now() - info.modified > RACY_MS ? `${info.size}:${info.modified}` : undefined;
       const last = this.known.get(path);
       const content = stamp && last?.stamp === stamp ? last.content : await contentOf(disk, path);
-      found.set(path, { kind, via: given, own: disk === ownDisk, stamp, content });
+      found.set(path, {
+        kind,
+        via: given,
+        own: disk === ownDisk,
+        stamp,
+        content: content && { ...content, mode: disk.modeOf(path) },
+      });
     };
     // What cannot be read cannot be loaded either.
     const attempt: typeof visit = (...place) => visit(...place).catch(() => undefined);
 
     await attempt(ownDisk, memoryFolder(this.host.paths, this.host.cwd), "memory");
     for (const folder of await projectFolders(workspace)) {
-      for (const name of ["AGENTS.md", "CLAUDE.md"]) await attempt(workspace, join(folder, name), "instructions");
+      for (const name of ["AGENTS.md", "CLAUDE.md"]) await attempt(project, join(folder, name), "instructions");
     }
     for (const kind of ["skills", "prompts", "agents"] as const) {
       for (const { path, files } of await documentFolders(this.host, kind)) {
-        await attempt(files === ownFiles ? ownDisk : workspace, path, kind);
+        await attempt(files === ownFiles ? ownDisk : project, path, kind);
       }
     }
     return found;
@@ -140,7 +147,7 @@ export class Tracker {
   command(words: string[], lane: Lane): Promise<string> {
     return this.inTurn(async () => {
       const { act } = await import("./actions.ts");
-      const { text, made } = await act(words, this.history, this.host.use("workspace"));
+      const { text, made } = await act(words, this.history, await diskOf(this.host.use("workspace")));
       if (made) {
         this.known.set(made.path, { kind: made.kind, own: made.own, content: made.after });
         record(lane, made);
