@@ -14,6 +14,7 @@ export const OWNER = "SWORN_OWNER";
 /**
  * A request is `verb NUL path NUL number NUL`, and a write's bytes or a stat's paths follow. An answer is a line:
  * base64, a space and a status. A path that is already real gets an empty one, which saves a fork.
+ * A file with other names or another owner is rewritten in place, over its own blocks, with a copy to go back to.
  * When its input ends or falls silent, it ends the processes whose owner starts with `$1`.
  */
 export const CONTROL = String.raw`
@@ -37,13 +38,21 @@ do_stat() {
 do_list() { [ -d "$1" ] || return 40; find "$1" -mindepth 1 -maxdepth 1 -printf '%y%f\0'; }
 do_read() { file "$1" && exec dd if="$1" bs=${CHUNK} skip=$2 count=1 iflag=fullblock status=none; }
 do_remove() { [ -L "$1" ] || file "$1" || return; rm -f -- "$1"; }
+overlay() { dd if="$1" of="$2" bs=${CHUNK} conv=notrunc,fsync status=none && truncate -r "$1" -- "$2"; }
+rewrite() {
+  old=$draft.old; (set -C; umask 77; cat -- "$1" >"$old") || { rm -f -- "$old"; return 1; }
+  if overlay "$draft" "$1"; then rm -f -- "$old"; return; fi
+  rm -f -- "$draft"
+  if overlay "$old" "$1"; then rm -f -- "$old"; echo "It is as it was."; else echo "Its old bytes are in $old"; fi
+  return 1
+}
 store() {
   if [ -e "$1" ]; then file "$1" || return; [ -w "$1" ] || return 42; fi
   folder=$(dirname -- "$1"); draft=$folder/.sworn-$$-$RANDOM; trap 'rm -f -- "$draft"' EXIT
   mkdir -p -- "$folder" && (set -C; [ ! -e "$1" ] || umask 77; cat >"$draft") && [ $(stat -c %s -- "$draft") = $2 ] || return
   if [ ! -e "$1" ]; then mv -T -- "$draft" "$1"
   elif [ "$(stat -c '%h %u %g' -- "$1")" = "1 $(stat -c '%u %g' -- "$draft")" ]; then chmod --reference="$1" -- "$draft" && mv -fT -- "$draft" "$1"
-  else cat -- "$draft" >"$1"; fi
+  else rewrite "$1"; fi
 }
 do_write() { head -c $2 | { (store "$@"); status=$?; cat >/dev/null; exit $status; }; }
 while IFS= read -t ${SILENCE_SECONDS} -rd '' verb && IFS= read -rd '' path && IFS= read -rd '' number; do
