@@ -228,10 +228,19 @@ function closeRequest(lane: LaneState): boolean {
   return aside === undefined;
 }
 
+/**
+ * Over Responses, llama.cpp calls a reply complete although the cap cut it. Only an exact count shows that, since a
+ * provider that counts past the cap leaves reasoning out of it.
+ */
+export function stopOf({ stop, usage }: Reply, route: Route | undefined, cap: number | undefined): Reply["stop"] {
+  return stop === "end" && route?.api === "responses" && cap && usage?.output === cap ? "length" : stop;
+}
+
 function addReply(lane: LaneState, seq: number, reply: Reply): void {
   const { parts, usage } = reply;
   lane.context.push({ type: "reply", seq, parts, route: lane.route, setup: lane.setup?.seq });
-  const cut = reply.stop !== "end";
+  const stop = stopOf(reply, lane.route, lane.lastRequest?.maxOutput);
+  const cut = stop !== "end";
   lane.calls = parts.flatMap((part, index) =>
     part.type === "call" ? { id: callId(seq, index), name: part.name, args: part.args, cut } : [],
   );
@@ -243,7 +252,7 @@ function addReply(lane: LaneState, seq: number, reply: Reply): void {
   const { turn } = lane;
   turn.steps++;
   turn.repeats++; // until a result shows otherwise
-  turn.reply = reply;
+  turn.reply = { ...reply, stop };
   turn.needsReply = lane.calls.length > 0;
   turn.failure = undefined;
   turn.failures = 0;

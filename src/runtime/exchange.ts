@@ -1,6 +1,7 @@
 // One attempt at a model call: the gate, the reserve, the request on disk, then the outcome.
 import { messageOf } from "../core/errors.ts";
 import type { End, Event, Request } from "../core/events.ts";
+import { stopOf } from "../core/lane.ts";
 import * as ledger from "../core/ledger.ts";
 import type { Route } from "../core/route.ts";
 import type { Exchange, ModelCall } from "../core/seams.ts";
@@ -121,5 +122,7 @@ async function send(lane: LiveLane, route: Route, admitted: Admitted | Refused) 
     return lane.append({ kind: "failure", body: { code: "bad_request", message, accepted: true } });
   }
   for (const draft of exchanged.slice(1)) lane.append(draft);
-  return event;
+  if (event.kind !== "reply") return event;
+  // The record keeps the provider's word. A caller that wants a whole summary needs to know of a cut.
+  return { ...event, body: { ...event.body, stop: stopOf(event.body, route, request.body.maxOutput) } };
 }
