@@ -1,6 +1,6 @@
 // Durable writes to Sworn's own folders. Writing is quick and done in place; only the sync leaves the main thread.
-import { closeSync, fdatasync, fsync, mkdirSync, openSync, writeSync } from "node:fs";
-import { dirname } from "node:path";
+import { chmodSync, closeSync, fdatasync, fsync, mkdirSync, openSync, readdirSync, rmSync, writeSync } from "node:fs";
+import { dirname, join } from "node:path";
 
 const waitFor = (sync: typeof fdatasync | typeof fsync, fd: number) =>
   new Promise<void>((resolve, reject) => sync(fd, (error) => (error ? reject(error) : resolve())));
@@ -22,4 +22,18 @@ export function makeFolder(folder: string): string[] {
 export async function syncFolders(folders: string[]): Promise<void> {
   const sync = (fd: number) => waitFor(fsync, fd).finally(() => closeSync(fd));
   await Promise.all(folders.map((folder) => sync(openSync(folder, "r"))));
+}
+
+/** Only root can empty a read-only folder, such as those that Go unpacks. */
+function unlock(folder: string): void {
+  chmodSync(folder, 0o700);
+  for (const entry of readdirSync(folder, { withFileTypes: true }))
+    if (entry.isDirectory()) unlock(join(folder, entry.name));
+}
+
+export function discard(folder: string): void {
+  try {
+    unlock(folder);
+    rmSync(folder, { recursive: true, force: true });
+  } catch {} // That is no reason to fail a session.
 }

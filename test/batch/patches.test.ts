@@ -28,13 +28,14 @@ test("a patch from a folder of a repository applies there, with binary files and
   expect((await box.sworn(["diff", "--cd", "api"])).stdout).toContain("+++ b/api/crlf.txt");
 });
 
-test("a result names its base commit, and the committed but ignored files that its patch lacks", async () => {
-  const box = scratch({ "package.lock": "1", "same.lock": "1" });
+test("a result names its base commit, and the committed files that its patch lacks", async () => {
+  const box = scratch({ "package.lock": "1", "node_modules/a": "1", "node_modules/same": "1" });
   box.commit();
   box.write(".gitignore", "*.lock\n");
   const base = box.commit();
   box.write("tasks.jsonl", jsonl([{ id: "a", prompt: "go", repo: ".", revision: "HEAD" }]));
-  const batch = batchIn(box, await box.model([bash("echo 2 > package.lock"), "done"]));
+  const batch = batchIn(box, await box.model([bash("echo 2 | tee package.lock node_modules/a"), "done"]));
   await batch.run();
-  expect(batch.results()).toMatchObject([{ base, notes: ["Changed, and not in the patch: package.lock."] }]);
+  expect(batch.results()).toMatchObject([{ base, notes: ["Changed, and not in the patch: node_modules/a."] }]);
+  expect(box.read("tasks.out/patches/a.patch")).toContain("+++ b/package.lock");
 });

@@ -4,6 +4,7 @@ import { existsSync, lstatSync, mkdirSync, mkdtempSync, readdirSync, realpathSyn
 import { rm, rmdir } from "node:fs/promises";
 import { join } from "node:path";
 import { promisify } from "node:util";
+import { discard } from "../../plugin/disk.ts";
 import { messageOf, type Paths, projectKey, SwornError } from "../../plugin/index.ts";
 
 const folderOf = (paths: Paths, session: string) => join(paths.cache, "checkouts", session);
@@ -15,7 +16,7 @@ export function newCheckout(paths: Paths, session: string): string {
 
 /**
  * Git may use its transports and the user's logins here, since nothing of the project's has had a say yet.
- * Resolves to the files that are committed although they are ignored, which snapshots do not see.
+ * Resolves to the files that are committed in folders which snapshots do not see.
  */
 export async function checkOut(cwd: string, repo: string, revision: string, signal: AbortSignal): Promise<string[]> {
   const inherited = Object.entries(process.env).filter(([name]) => !/^GIT_(DIR|WORK_TREE|INDEX_FILE)$/.test(name));
@@ -39,7 +40,8 @@ export async function checkOut(cwd: string, repo: string, revision: string, sign
         git("fetch", "-q", "--tags", "--update-head-ok", "--", repo, "+refs/heads/*:refs/heads/*").then(() => revision),
     );
     await git("switch", "-q", "--force", "--detach", commit);
-    const { stdout } = await git("ls-files", "-z", "--cached", "--ignored", "--exclude-standard", "-x", "node_modules");
+    const unseen = ["node_modules", ".venv", "__pycache__"].flatMap((name) => ["-x", name]);
+    const { stdout } = await git("ls-files", "-z", "--cached", "--ignored", ...unseen);
     return stdout.split("\0").filter(Boolean);
   } catch (error) {
     const cause = (error as { stderr?: string }).stderr?.trim() || messageOf(error);
@@ -68,7 +70,8 @@ export async function discardCheckouts(paths: Paths, session: string, only?: str
   const cached = checkouts.flatMap((cwd) =>
     ["snapshots", "build"].map((kind) => join(paths.cache, kind, projectKey(cwd))),
   );
-  // What a command made read-only stays, and is no reason to fail its task.
-  await Promise.allSettled([...checkouts, ...cached].map((path) => rm(path, { recursive: true, force: true })));
+  // Only a folder that resists is removed the slow way, which holds up the other tasks.
+  const remove = (path: string) => rm(path, { recursive: true, force: true }).catch(() => discard(path));
+  await Promise.all([...checkouts, ...cached].map(remove));
   await rmdir(folder).catch(() => {});
 }

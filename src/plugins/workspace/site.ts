@@ -1,15 +1,6 @@
-import {
-  chmodSync,
-  existsSync,
-  lstatSync,
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  readlinkSync,
-  realpathSync,
-  rmSync,
-} from "node:fs";
+import { existsSync, lstatSync, mkdirSync, mkdtempSync, readdirSync, readlinkSync, realpathSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { discard } from "../../plugin/disk.ts";
 import { codeOf, type Host, projectKey, SwornError } from "../../plugin/index.ts";
 import { isUnder } from "../../plugin/walls.ts";
 
@@ -128,18 +119,4 @@ function isAbandoned(folder: string): boolean {
   } catch (error) {
     return codeOf(error) === "ESRCH" && Date.now() - (peek(folder)?.mtimeMs ?? 0) > DAY_MS;
   }
-}
-
-/** Only root can empty a read-only folder, such as those that Go unpacks. */
-function unlock(folder: string): void {
-  chmodSync(folder, 0o700);
-  for (const entry of readdirSync(folder, { withFileTypes: true }))
-    if (entry.isDirectory()) unlock(join(folder, entry.name));
-}
-
-function discard(folder: string): void {
-  try {
-    unlock(folder);
-    rmSync(folder, { recursive: true, force: true });
-  } catch {} // That is no reason to fail a session.
 }
