@@ -1,6 +1,6 @@
 import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { chmodSync, readFileSync, writeFileSync } from "node:fs";
+import { chmodSync, cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { openRepository } from "../../src/hosts/audit/repository.ts";
@@ -207,4 +207,20 @@ test("with a notary's receipts the commit is verified, unless a command made one
     status: "self-attested",
     data: { observed: [{ lines: ["+shell"] }] },
   });
+});
+
+test("calls replay under the root of their own time, after the checkout has moved", async () => {
+  const box = project();
+  const moved = join(box.root, "moved");
+  const [first, second] = [box.path("a.txt"), join(moved, "a.txt")];
+  await box.model([edit("line 3\n", "three\n", first), "done", edit("line 9\n", "nine\n", second), "done"]);
+  const session = await box.start();
+  await session.send("go");
+  await session.close();
+  cpSync(box.cwd, moved, { recursive: true });
+  expect((await box.run("--session", session.id, "--cd", moved, "more")).code).toBe(0);
+  expect(readFileSync(second, "utf8")).toMatch(/three.*nine/s);
+  const claim = await box.claim(session.id);
+  expect(claim.cause).toContain("The model's own calls give them.");
+  expect(claim.data).toMatchObject({ files: ["a.txt"], observed: [] });
 });
