@@ -96,3 +96,11 @@ async function open(url: string): Promise<Database> {
   await migrate(database);
   return database;
 }
+
+// Declared here and not in index.ts, whose types must not need the optional `pg`.
+declare module "../../plugin/parts.ts" {
+  interface Seams {
+    /** There when sessions are kept in PostgreSQL. */
+    database: Database;
+  }
+}

@@ -1,13 +1,5 @@
 import { join } from "node:path";
 import type { Plugin } from "../../plugin/index.ts";
-import type { Database } from "./database.ts";
-
-declare module "../../plugin/parts.ts" {
-  interface Seams {
-    /** There when sessions are kept in PostgreSQL. */
-    database: Database;
-  }
-}
 
 /** Keeps sessions in the database at this URL. It has the file store's name, and so takes its place. */
 export const postgresStore = (url: string): Plugin => ({

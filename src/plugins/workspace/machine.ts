@@ -177,6 +177,8 @@ export class Machine {
         : ((await works("bubblewrap", () => bubblewrap(this.locate))) ??
           (await works("namespaces", async () => {
             const landlock = await probeLandlock();
+            // It runs inside the new root, so it must show there even if Sworn is installed under /tmp.
+            if (landlock?.full) policy.site.borrow(landlock.path);
             return namespaces(this.locate, dirname(policy.site.temp), landlock?.full ? landlock.path : undefined);
           })));
     if (whole) return whole;
