@@ -1,6 +1,7 @@
 // What plugins bring, used through the terminal.
 import { expect, test } from "vitest";
 import { everything } from "../view/everything.ts";
+import { reaching } from "../view/reaching.ts";
 import { chat, ctrl, KEY, terminal } from "./terminal.ts";
 
 test("a plugin's display, an MCP tool, a workflow, a job, a schedule and a plan", async () => {
@@ -112,4 +113,10 @@ test("printing again keeps what the shell printed, and resizing adds no copy of 
   expect([count("earlier "), count("Short.")]).toEqual([50, 1]);
   for (let at = 0; at < 60; at++) expect(count(`item ${at}.`), `item ${at}`).toBeGreaterThan(0);
   expect(count("item ")).toBeLessThan(70);
+});
+
+test("a terminal, a language server and a fetch", async () => {
+  const { box, script, answer } = await reaching();
+  const { tty } = await chat(box, script, ["--allow-network", "use them all"]);
+  await tty.see(answer);
 });

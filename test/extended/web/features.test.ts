@@ -5,6 +5,7 @@ import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
 import { notarised } from "../../notary/support.ts";
 import { everything } from "../../view/everything.ts";
+import { reaching } from "../../view/reaching.ts";
 import { serve } from "../../web/support.ts";
 import { click, say, see, shot, turnsEnded, visit } from "./browser.ts";
 import { FILES, FIX, TASK } from "./story.ts";
@@ -89,4 +90,12 @@ test("a session through a notary is proven on its page, under the notary's trust
   for (const claim of ["integrity", "exchanges", "complete", "budget"])
     await see(proof, /^verified$/, `[data-claim=${claim}]`);
   await shot(proof, "page-notarised");
+});
+
+test("a terminal, a language server, and a fetch that is approved", async () => {
+  const { box, script, answer } = await reaching();
+  const page = await visit((await serve(box, await box.model(script))).url);
+  await say(page, "use them all");
+  await click(page, "Allow once");
+  await see(page, answer);
 });
