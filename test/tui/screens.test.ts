@@ -25,8 +25,9 @@ const todos = (...states: string[]) =>
 
 test("every screen fits its window", async () => {
   const pictures = new Map<string, string>();
-  const snap = (name: string, tty: ReturnType<typeof terminal>) => {
-    expect(tty.visible(), name).toMatch(/╭─.*╮\n(│.*│\n)+╰─.*╯/);
+  const snap = async (name: string, tty: ReturnType<typeof terminal>) => {
+    // A frame can arrive in pieces.
+    await expect.poll(() => tty.visible(), { message: name }).toMatch(/╭─.*╮\n(│.*│\n)+╰─.*╯/);
     pictures.set(name, pictureOf(tty.screen));
   };
   const box = scratch(FILES);
@@ -49,29 +50,29 @@ test("every screen fits its window", async () => {
   const flags = ["--price", "3,15", "--budget", "2", "--check", "node test/cart.test.js"];
   const { tty } = await chat(box, script, flags, { columns: 96, rows: 38, env: { HOME: box.root } });
   await tty.see("sandbox");
-  snap("empty", tty);
+  await snap("empty", tty);
   await tty.send("The cart's total is wrong when an item has a count. Fix it.");
   await tty.see("Done");
-  snap("terminal", tty);
+  await snap("terminal", tty);
   await tty.send("Now lint it");
   await tty.see("Allow once");
-  snap("approval", tty);
+  await snap("approval", tty);
   tty.press(KEY.escape);
   await tty.see("Standard");
-  snap("question", tty);
+  await snap("question", tty);
   tty.press(KEY.enter);
   await tty.see("goes on");
   await tty.send("Then update the changelog", KEY.altEnter);
   await tty.see("next turn");
-  snap("working", tty);
+  await snap("working", tty);
   tty.press(KEY.escape);
   await tty.see("│ › Then update");
   tty.press(`${ctrl("c")}/`);
   await tty.see("/resume");
-  snap("commands", tty);
+  await snap("commands", tty);
   tty.press(`\x7fSee @car`);
   await tty.see("→ src/cart.js");
-  snap("files", tty);
+  await snap("files", tty);
   tty.press(ctrl("c"));
   for (const [command, sign] of [
     ["tree", "History"],
@@ -80,26 +81,26 @@ test("every screen fits its window", async () => {
   ]) {
     await tty.send(`/${command}`);
     await tty.see(sign);
-    snap(command, tty);
+    await snap(command, tty);
     tty.press(KEY.escape);
     await tty.ready();
   }
   await tty.send("/help");
   await tty.see("Suspend to the shell");
-  snap("help", tty);
+  await snap("help", tty);
   for (const command of ["/diff", "/context", "/cost", "!ls", "/nope"]) await tty.send(command);
   await tty.see("no command /nope");
-  snap("output", tty);
+  await snap("output", tty);
   tty.resize(44, 38);
   await tty.see(/╰─{42}╯\n.*\n.*signed/);
-  snap("narrow", tty);
+  await snap("narrow", tty);
 
   const first = terminal(scratch(), [], { columns: 96, rows: 24 });
   await first.see("Connect a model");
-  snap("first-run", first);
+  await snap("first-run", first);
   first.press(KEY.enter);
   await first.see("Paste the key");
-  snap("key", first);
+  await snap("key", first);
 
   if (!process.env.SWORN_SCREENS) return;
   const { chromium } = await import("playwright-core");
