@@ -24,7 +24,7 @@ const work = tool({
 /** A notary at which only the signing is real, so that a large session takes seconds to make. */
 function receipting(host) {
   const { publicKey, privateKey } = generateKeyPairSync("ed25519");
-  const typed = Buffer.concat([Buffer.of(1), Buffer.from(publicKey.export({ format: "jwk" }).x, "base64url")]);
+  const typed = Buffer.concat([Buffer.of(1), publicKey.export({ type: "spki", format: "der" }).subarray(-32)]);
   const id = sha256(Buffer.concat([Buffer.from("notary\n"), typed])).subarray(0, 4);
   function signed(type, fields) {
     const text = `sworn/${type}/v1\n${JSON.stringify({ ...fields, time: Date.now() })}\n`;

@@ -1,10 +1,13 @@
-import { createPrivateKey, generateKeyPairSync, type KeyObject, randomBytes, sign } from "node:crypto";
+import { createPrivateKey, type KeyObject, randomBytes, sign } from "node:crypto";
 import { existsSync, linkSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { codeOf, messageOf, type Signer, SwornError } from "../core/index.ts";
 import { formatKey } from "../proof/index.ts";
 import { makeFolder, syncFolders } from "./disk.ts";
 import { primitives } from "./primitives.ts";
+
+/** What comes before the 32 random bytes of a private key (RFC 8410, section 7). */
+const PKCS8_ED25519 = "302e020100300506032b657004220420";
 
 export interface SigningKey extends Signer {
   name: string;
@@ -34,7 +37,9 @@ export async function signingKey(path: string, prefix: string): Promise<SigningK
 
 async function createKey(path: string, kid: string): Promise<void> {
   const folders = makeFolder(dirname(path));
-  const jwk = { ...generateKeyPairSync("ed25519").privateKey.export({ format: "jwk" }), kid };
+  // Not generateKeyPairSync: Node 20 can deadlock if it collects garbage while a key from it is exported as a JWK.
+  const der = Buffer.concat([Buffer.from(PKCS8_ED25519, "hex"), randomBytes(32)]);
+  const jwk = { ...createPrivateKey({ key: der, format: "der", type: "pkcs8" }).export({ format: "jwk" }), kid };
   const draft = `${path}.${randomBytes(6).toString("hex")}`;
   try {
     writeFileSync(draft, `${JSON.stringify(jwk)}\n`, { mode: 0o600, flush: true });

@@ -6,7 +6,7 @@ const H = (...parts) => parts.reduce((hash, part) => hash.update(part), createHa
 
 export function newKey(name = "forger") {
   const { publicKey, privateKey } = generateKeyPairSync("ed25519");
-  const typed = Buffer.concat([Buffer.of(1), Buffer.from(publicKey.export({ format: "jwk" }).x, "base64url")]);
+  const typed = Buffer.concat([Buffer.of(1), publicKey.export({ type: "spki", format: "der" }).subarray(-32)]);
   const id = H(`${name}\n`, typed).subarray(0, 4);
   return {
     text: `${name}+${id.toString("hex")}+${typed.toString("base64")}`,
