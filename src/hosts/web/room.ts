@@ -1,4 +1,5 @@
 // One session, as the browsers that watch it see it. Looking takes no lock: it is opened when someone acts on it.
+
 import {
   type BlobRef,
   type Event,
@@ -9,6 +10,7 @@ import {
   type Store,
   SwornError,
 } from "../../plugin/index.ts";
+import { serial } from "../../plugin/serial.ts";
 import type { Update } from "../../plugin/session.ts";
 import { readBlob } from "../../proof/blobs.ts";
 import type { Agent } from "../../sdk/agent.ts";
@@ -47,7 +49,7 @@ interface Running {
 export class Room {
   private readonly watchers = new Set<Watcher>();
   private running?: Running;
-  private queue: Promise<unknown> = Promise.resolve();
+  private readonly queue = serial();
   private timer?: NodeJS.Timeout;
   private used = Date.now();
   private cwd?: string;
@@ -142,9 +144,7 @@ export class Room {
 
   private inOrder<T>(job: () => Promise<T>): Promise<T> {
     this.used = Date.now();
-    const done = this.queue.then(job);
-    this.queue = done.catch(() => {});
-    return done;
+    return this.queue(job);
   }
 
   private async join(): Promise<Running | undefined> {

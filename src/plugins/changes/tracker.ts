@@ -1,10 +1,12 @@
 // What changes while a turn's calls run is put down to that turn. What changes while its model thinks is the user's.
+
 import { renameSync, rmSync, statSync, utimesSync } from "node:fs";
 import { join, relative } from "node:path";
 import { contentVersion } from "../../plugin/bytes.ts";
 import { type Change, ofTurn, sameContent } from "../../plugin/changes.ts";
 import { type FileTree, fileTreeOf } from "../../plugin/file-tree.ts";
 import { type Call, codeOf, type Host, type Lane, messageOf, SwornError, type ToolOutput } from "../../plugin/index.ts";
+import { serial } from "../../plugin/serial.ts";
 import { Cache, type Opening } from "./cache.ts";
 import { recordChanges } from "./record.ts";
 import { Rules, withOuterRules } from "./rules.ts";
@@ -36,7 +38,7 @@ export class Tracker {
   private readonly cache: Cache;
   private readonly indexOf: (folder: string) => Index;
   private readonly closing = new AbortController();
-  private queue: Promise<unknown> = Promise.resolve();
+  private readonly queue = serial();
   private last?: Snapshot;
   private span?: Span;
   private heartbeat?: NodeJS.Timeout;
@@ -70,9 +72,7 @@ export class Tracker {
   }
 
   private inOrder(job: () => Promise<unknown>): Promise<void> {
-    const done = this.queue.then(job).then(() => {});
-    this.queue = done.catch(() => {});
-    return done;
+    return this.queue(job).then(() => {});
   }
 
   /** The model is thinking, so there is time to record what the calls so far did, or to make the first copies. */
