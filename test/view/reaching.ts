@@ -8,10 +8,10 @@ export async function reaching() {
   const config = JSON.stringify({ privateHosts: [site.host], languageServers: { toy } });
   const box = scratch({ "server.cjs": SERVER, "a.toy": "BAD", "~/.config/sworn/config.jsonc": config });
   const script = [
-    call("terminal", { command: "echo $((6 * 7)); sleep 600", until: "42", timeout: 60 }),
+    call("terminal", { command: "echo got $((6 * 7)); sleep 600", until: "got 42", timeout: 60 }),
     call("lsp", { action: "diagnostics", path: "a.toy" }),
     call("fetch", { url: site.url }),
-    ({ results }: any) => `Seen: ${results.map((text: string) => /42|error: bad|a page/.exec(text)).join(", ")}.`,
+    ({ results }: any) => `Seen: ${results.map((text: string) => /got 42|error: bad|a page/.exec(text)).join(", ")}.`,
   ];
-  return { box, script, answer: "Seen: 42, error: bad, a page." };
+  return { box, script, answer: "Seen: got 42, error: bad, a page." };
 }
