@@ -1,31 +1,9 @@
-// Each row passes one limit through the built command. It must be told in plain words, and cost no file and no session.
-import { existsSync, truncateSync } from "node:fs";
 import { crc32, deflateSync } from "node:zlib";
-import { expect, test } from "vitest";
 import { framesFor } from "../../../src/testing/index.ts";
-import { bash, call, scratch } from "../../support/index.ts";
-
-const MB = 2 ** 20;
-const CAPPED = { NODE_OPTIONS: "--max-old-space-size=400" };
-const DEADLINE_MS = 60_000;
-
-interface Row {
-  /** A number stands for a file of that many zero bytes. */
-  files?: Record<string, string | Uint8Array | number>;
-  /** The first reply. */
-  reply?: unknown;
-  /** More for `sworn run`, or else another `command`. */
-  args?: string[];
-  command?: string[];
-  input?: string;
-  /** The exit status. A refusal that only the model hears leaves it 0. */
-  code?: number;
-  /** What the user or the model is told. */
-  says: string;
-}
+import { bash, call } from "../../support/index.ts";
+import { MB, passEach, type Rows, times } from "./support.ts";
 
 const nested = (depth: number) => "[".repeat(depth) + "]".repeat(depth);
-const times = <T>(count: number, make: (n: number) => T) => Array.from({ length: count }, (_, n) => make(n));
 const data = (value: unknown) => `data: ${typeof value === "string" ? value : JSON.stringify(value)}\n\n`;
 const endless = (piece: string, start = "") => {
   const chunk = Buffer.from(piece.repeat(Math.ceil(MB / piece.length)));
@@ -52,7 +30,7 @@ function png(side: number): Buffer {
   ]);
 }
 
-const ROWS: Record<string, () => Row | Promise<Row>> = {
+const ROWS: Rows = {
   "piped input": () => ({ input: "word ".repeat(4 * MB), code: 2, says: "Stdin is over 16 MB" }),
   "a prompt in one word": () => ({ input: "a".repeat(15 * MB), code: 1, says: "Put long text in a file" }),
   mentions: () => ({
@@ -245,28 +223,4 @@ const ROWS: Record<string, () => Row | Promise<Row>> = {
   "a bundle": () => ({ files: { "b.sworn": 2049 * MB }, command: ["verify", "b.sworn"], code: 2, says: "2 GiB" }),
 };
 
-test.each(Object.entries(ROWS))("%s", async (_, make) => {
-  const { files = {}, reply = "done", args = [], command, input, code = 0, says } = await make();
-  const box = scratch({ kept: "precious" });
-  for (const [name, content] of Object.entries(files)) {
-    box.write(name, typeof content === "number" ? "" : content);
-    if (typeof content === "number") truncateSync(box.path(name), content);
-  }
-  const model = await box.model([reply as any]);
-  async function sworn(words: string[], input?: string) {
-    const running = box.sworn(words, { input, env: CAPPED });
-    const deadline = setTimeout(() => running.child.kill("SIGKILL"), DEADLINE_MS);
-    return running.finally(() => clearTimeout(deadline));
-  }
-  const run = ["run", "--base-url", model.url, "--model", "scripted"];
-
-  const first = await sworn(command ?? [...run, ...args, "go"], input);
-  const told = [first.stderr, model.requests[1]?.result].join("\n");
-  expect({ code: first.code, told: told.slice(-3000) }).toEqual({ code, told: expect.stringContaining(says) });
-  expect(told).not.toMatch(/call stack|\n +at .*:\d+/);
-  expect(box.read("kept")).toBe("precious");
-
-  if (!existsSync(box.path("~/.local/share/sworn/sessions"))) return;
-  expect(await sworn(["verify", box.recordPath()])).toMatchObject({ code: 0 });
-  expect(await sworn([...run, ...args, "--continue", "again"])).toMatchObject({ code: 0, stdout: "done\n" });
-});
+passEach(ROWS);
