@@ -11,7 +11,7 @@ const NAME = String.raw`"[\w.:/@-]{1,128}"`;
 const NUMBER = String.raw`(?:0|[1-9]\d{0,14})`;
 const HEADER =
   String.raw`\{"seq":${NUMBER},"parent":(?:null|${NUMBER}),"lane":${NAME},"kind":${NAME},"time":${NUMBER},` +
-  String.raw`"labels":\[(?:${NAME}(?:,${NAME}){0,${MAX_LABELS - 1}})?\],"commitment":"[\w+/]{43}="\}`;
+  String.raw`"labels":\[(?:${NAME}(?:,${NAME}){0,${MAX_LABELS - 1}})?\],"commitment":"[A-Za-z0-9+/]{43}="\}`;
 const EVENT = new RegExp(String.raw`^\{"header":(${HEADER})(?:\}$|,"salt":"([A-Za-z0-9+/]{22,86}={0,2})","body":)`);
 const CHECKPOINT_START = '{"checkpoint":';
 
@@ -59,14 +59,20 @@ export function parseCheckpointLine(line: string): string | undefined {
   }
 }
 
+/** A leaf of the heads log. Only a reader who knows the id can tell whose it is, or that two are of one session. */
+export function formatHead(primitives: Primitives, session: string, root: string): string {
+  const tag = primitives.toBase64(primitives.sha256(`sworn/head/v1\n${session}\n${root}`));
+  return `{"root":"${root}","tag":"${tag}"}`;
+}
+
 /** Whole lines, framed on 0x0A alone. `text` is undefined where the bytes are not UTF-8; `end` is past the newline. */
-export function* linesOf(bytes: Uint8Array): Generator<{ text: string | undefined; end: number }> {
+export function* linesOf(bytes: Uint8Array): Generator<{ text: string | undefined; start: number; end: number }> {
   const decoder = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
   for (let start = 0, stop = bytes.indexOf(0x0a); stop >= 0; start = stop + 1, stop = bytes.indexOf(0x0a, start)) {
     let text: string | undefined;
     try {
       text = decoder.decode(bytes.subarray(start, stop));
     } catch {}
-    yield { text, end: stop + 1 };
+    yield { text, start, end: stop + 1 };
   }
 }

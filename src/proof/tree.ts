@@ -1,9 +1,10 @@
 // The Merkle tree of RFC 6962. Distinct prefixes stop a leaf from posing as a branch (2.1).
-import type { Primitives } from "./primitives.ts";
+import { concat, type Data, type Primitives } from "./primitives.ts";
 
 const NODE = Uint8Array.from({ length: 65 }, () => 1);
 
-export const leafHash = (primitives: Primitives, leaf: string): Uint8Array => primitives.sha256(`\x00${leaf}`);
+export const leafHash = (primitives: Primitives, leaf: Data): Uint8Array =>
+  primitives.sha256(typeof leaf === "string" ? `\x00${leaf}` : concat(Uint8Array.of(0), leaf));
 
 export function nodeHash(primitives: Primitives, left: Uint8Array, right: Uint8Array): Uint8Array {
   NODE.set(left, 1);
@@ -19,7 +20,7 @@ export class Tree {
     readonly frontier: Uint8Array[] = [],
   ) {}
 
-  push(leaf: string): void {
+  push(leaf: Data): void {
     let hash = leafHash(this.primitives, leaf);
     for (let below = this.size++; below % 2 === 1; below = Math.floor(below / 2)) {
       hash = nodeHash(this.primitives, this.frontier.pop() as Uint8Array, hash);

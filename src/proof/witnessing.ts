@@ -1,6 +1,7 @@
 // The heads log's leaves, C2SP cosignatures, and the body of a witness's `add-checkpoint` call.
+import { formatHead, linesOf } from "./lines.ts";
 import { type Key, type Note, parseNote } from "./note.ts";
-import { concat, decodeBase64, type Primitives, sameBytes } from "./primitives.ts";
+import { concat, type Data, decodeBase64, type Primitives, sameBytes } from "./primitives.ts";
 
 /** The names under which a heads log and its cosigned checkpoints travel with a record. */
 export const HEADS_LOG = "heads/log";
@@ -10,19 +11,15 @@ const MAX_PROOF_LINES = 63;
 /** The last second of the year 9999. */
 const LATEST_TIME = 253_402_300_799n;
 
-/** A line that is not exactly a head, such as one that a power cut tore, is still a leaf, and names no session. */
-export function parseHead(line: string): { session: string; size: number; root: string } | undefined {
-  const [, session, size, root] =
-    /^\{"session":"([\w-]+)","size":([1-9]\d{0,14}),"root":"([\w+/]{43}=)"\}$/.exec(line) ?? [];
-  return session && root ? { session, size: Number(size), root } : undefined;
+/** Each whole line is a leaf, even one that a power cut tore. `end` is past its newline. */
+export function* leavesOf(log: Uint8Array): Generator<{ leaf: Data; start: number; end: number }> {
+  for (const { text, start, end } of linesOf(log)) yield { leaf: text ?? log.subarray(start, end - 1), start, end };
 }
 
-/** Each whole line, with the offset past its newline. Bytes that are not UTF-8 read as U+FFFD. */
-export function* leavesOf(log: Uint8Array): Generator<{ leaf: string; end: number }> {
-  const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
-  for (let start = 0, stop = log.indexOf(0x0a); stop >= 0; start = stop + 1, stop = log.indexOf(0x0a, start)) {
-    yield { leaf: decoder.decode(log.subarray(start, stop)), end: stop + 1 };
-  }
+/** The root in a leaf, if the leaf is a head of this session. */
+export function rootIn(primitives: Primitives, leaf: Data, session: string): string | undefined {
+  const root = typeof leaf === "string" ? /^\{"root":"([A-Za-z0-9+/]{43}=)"/.exec(leaf)?.[1] : undefined;
+  return root && leaf === formatHead(primitives, session, root) ? root : undefined;
 }
 
 const cosignedText = (checkpoint: string, seconds: bigint) => `cosignature/v1\ntime ${seconds}\n${checkpoint}`;

@@ -21,11 +21,9 @@ export const holdsContent = (entry: Entry): boolean =>
 
 /** The event lines of a sound record, with the range of bytes that each fills. */
 export function* eventLines(record: Uint8Array): Generator<{ line: EventLine; start: number; end: number }> {
-  let start = 0;
-  for (const { text = "", end } of linesOf(record)) {
+  for (const { text = "", start, end } of linesOf(record)) {
     const line = parseEventLine(text);
     if (line) yield { line, start, end };
-    start = end;
   }
 }
 

@@ -362,7 +362,7 @@ describe("forgeries that the notary's receipts cannot show", () => {
       drop(...notaryEvents(e));
       e.nth("message").body.text = "Only check.";
     });
-    appendHead(paths, id, (await checkRecord(primitives, record)).heads.at(-1) as any);
+    appendHead(paths, id, (await checkRecord(primitives, record)).heads.at(-1)!.root);
     await witness();
     const { attachments } = await office.evidence(id);
     for (const history of [record, honest.record])

@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { primitives } from "../../src/plugin/primitives.ts";
 import { parseNotarial } from "../../src/proof/notarial.ts";
-import { parseHead, parseSubmission } from "../../src/proof/witnessing.ts";
+import { parseSubmission, rootIn } from "../../src/proof/witnessing.ts";
 import { verify } from "../../src/verify/index.ts";
 import { fieldsOf, notarised } from "../notary/support.ts";
 import { newKey, pack } from "../verify/forger.mjs";
@@ -121,10 +121,10 @@ test("the notary answers any request without failing", async () => {
 test("huge and deeply nested input is refused", () => {
   const nested = newKey().note(`sworn/receipt/v1\n${"[".repeat(7000)}${"]".repeat(7000)}\n`);
   for (const text of [nested, "\n".repeat(1e7), `old 1\n${"A\n".repeat(1e6)}\n`, `{"session":"${"a".repeat(1e6)}`]) {
-    expect([parseNotarial(primitives, "receipt", text), parseSubmission(primitives, text), parseHead(text)]).toEqual([
-      undefined,
-      undefined,
-      undefined,
-    ]);
+    expect([
+      parseNotarial(primitives, "receipt", text),
+      parseSubmission(primitives, text),
+      rootIn(primitives, text, "s"),
+    ]).toEqual([undefined, undefined, undefined]);
   }
 });

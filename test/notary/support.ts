@@ -72,9 +72,7 @@ export function clientOf(box: ReturnType<typeof scratch>, dir: string, url: stri
 export async function evidenceOf(box: ReturnType<typeof scratch>, id?: string) {
   const agent = createAgent({ cwd: box.cwd, env: box.env });
   const found = (await agent.read(id)).id;
-  return agent.withSeams((seams) =>
-    storedEvidence({ store: seams.use("store"), paths: agent.paths, env: box.env }, found),
-  );
+  return agent.withSeams((seams) => storedEvidence({ store: seams.use("store"), paths: agent.paths }, found));
 }
 
 /** The fields of a grant, receipt or statement. */

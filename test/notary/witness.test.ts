@@ -2,11 +2,11 @@ import { appendFileSync, readFileSync, truncateSync, writeFileSync } from "node:
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { gatherAttachments } from "../../src/hosts/audit/attachments.ts";
+import { storedEvidence } from "../../src/hosts/audit/stored.ts";
 import { appendHead, headsFile } from "../../src/plugin/heads.ts";
 import { primitives } from "../../src/plugin/primitives.ts";
 import { askWitness } from "../../src/plugin/witnesses.ts";
-import { verify } from "../../src/verify/index.ts";
+import { readBundle, verify } from "../../src/verify/index.ts";
 import { scratch } from "../support/index.ts";
 import { newKey } from "../verify/forger.mjs";
 import { evidenceOf, notarised } from "./support.ts";
@@ -75,11 +75,11 @@ test("a proof from any size to any other holds, across torn lines and racing cal
   const { paths, ask } = await witnessed();
   let size = 0;
   for (const added of [1, 1, 1, 2, 3, 1, 7, 16, 5, 27, 100, 1]) {
-    for (let at = 0; at < added; at++) appendHead(paths, "s", { size: ++size, root: ROOT, note: "" });
+    for (let at = 0; at < added; at++) appendHead(paths, `s${++size}`, ROOT);
     expect(await Promise.all([ask(), ask(), ask()])).toEqual([size, size, size]);
   }
   appendFileSync(headsFile(paths), Buffer.from([0x7b, 0xff, 0]));
-  appendHead(paths, "s", { size: 999, root: ROOT, note: "" });
+  appendHead(paths, "s", ROOT);
   expect(await ask()).toBe(size + 2);
 });
 
@@ -95,31 +95,43 @@ test("many processes write one heads log", async () => {
   }
 });
 
+test("a witnessed bundle shows neither the id nor the size of another session, nor which heads go together", async () => {
+  const { box, ask, verdict } = await witnessed();
+  const other = await box.start();
+  for (const text of ["one", "two"]) await other.send(text);
+  await other.close();
+  const { session } = await box.agent().run("shown");
+  await ask();
+  expect((await verdict({}, session)).status).toBe("verified");
+
+  await box.sworn(["export", session, "--out", "run.sworn"]);
+  expect(box.read("run.sworn")).not.toContain(other.id);
+  const log = readBundle(primitives, readFileSync(box.path("run.sworn"))).attachments.get("heads/log")!;
+  const leaves = Buffer.from(log).toString().trim().split("\n");
+  const values = leaves.flatMap((leaf) => Object.values(JSON.parse(leaf)));
+  expect([...new Set(values)]).toEqual(Array(6).fill(expect.stringMatching(/^[\w+/]{43}=$/)));
+});
+
 test("with no witness, the heads log still exposes a cut, and shows no other session", async () => {
   const box = scratch();
   await box.model([]);
-  const other = await box.agent().run("another session");
+  await box.agent().run("another session");
   const session = await box.start();
   await session.send("one");
   const early = readFileSync(box.recordPath(session.id)).length;
-  const events = [...session.state.events];
-  await session.send("two");
-  await session.close();
-  const log = (attachments: any) => Buffer.from(attachments.get("heads/log")).toString();
-  expect(log((await evidenceOf(box, session.id)).attachments)).not.toContain(other.session);
 
-  // A reader that took the record before the second turn ended has seen no cut.
+  // A reader that took the record just before the second turn has seen no cut.
   const agent = box.agent();
-  const gathered = await agent.withSeams((seams) =>
-    gatherAttachments({
-      session: session.id,
-      size: events.length,
-      store: seams.use("store"),
-      paths: agent.paths,
-      env: {},
-    }),
-  );
-  expect(log(gathered).trim().split("\n")).toHaveLength(1);
+  const { attachments } = await agent.withSeams((seams) => {
+    async function read(id: string) {
+      const stored = await seams.use("store").read(id);
+      await session.send("two");
+      return stored;
+    }
+    return storedEvidence({ store: { read } as any, paths: agent.paths }, session.id);
+  });
+  expect(Buffer.from(attachments.get("heads/log")!).toString().trim().split("\n")).toHaveLength(1);
+  await session.close();
 
   truncateSync(box.recordPath(session.id), early);
   expect(await box.sworn(["verify", session.id])).toMatchObject({

@@ -1,7 +1,7 @@
 // `/verify` and `/export`, for the hosts that take commands.
 import type { Host, Plugin } from "../../plugin/index.ts";
 
-const machineOf = (host: Host) => ({ paths: host.paths, env: host.env, store: host.use("store") });
+const machineOf = (host: Host) => ({ paths: host.paths, store: host.use("store") });
 const EMPTY = "Nothing has been recorded yet.";
 
 export const audit = (): Plugin => ({

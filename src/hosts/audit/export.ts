@@ -39,6 +39,7 @@ export async function exportTo(machine: Machine, id: string, options: ExportOpti
 
 /** The bundle in pieces, and sentences for the user on what was left out. */
 export async function exportSession(machine: Machine, id: string, { withhold, secrets, flows }: ExportOptions) {
+  const attachments = gatherAttachments(machine.paths, id);
   const session = await readSound(machine.store, id);
   const own = choose(session.events, withhold);
   const family = await withAncestors(machine, session);
@@ -62,7 +63,6 @@ export async function exportSession(machine: Machine, id: string, { withhold, se
   }
 
   const blobs = new Map<string, Uint8Array>();
-  const attachments = await gatherAttachments({ ...machine, session: id, size: session.events.length });
   let record = session.bytes;
   for (const [member, picked] of chosen) {
     const { events, mayQuote, repeat } = await planRemoval(member.events, picked, { primitives, evidence: member });

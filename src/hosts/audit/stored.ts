@@ -1,13 +1,17 @@
 // Sessions as a store holds them.
 import { codeOf, SwornError } from "../../core/errors.ts";
 import type { Store, StoredSession } from "../../core/seams.ts";
+import type { Paths } from "../../plugin/paths.ts";
 import { primitives } from "../../plugin/primitives.ts";
-import { linesOf, parseCheckpointLine } from "../../proof/lines.ts";
-import { type CheckedRecord, checkRecord, committedLength } from "../../proof/record.ts";
+import { linesOf } from "../../proof/lines.ts";
+import { type CheckedRecord, checkRecord } from "../../proof/record.ts";
 import { type Evidence, linkedSession } from "../../verify/evidence.ts";
-import { type Gathering, gatherAttachments } from "./attachments.ts";
+import { gatherAttachments } from "./attachments.ts";
 
-export type Machine = { store: Store } & Pick<Gathering, "paths" | "env">;
+export interface Machine {
+  store: Store;
+  paths: Paths;
+}
 
 export interface Sound extends StoredSession, Pick<CheckedRecord, "events" | "heads"> {
   id: string;
@@ -54,17 +58,9 @@ export async function ancestors(store: Store, bytes: Uint8Array): Promise<Map<st
   return found;
 }
 
-export async function storedEvidence(machine: Machine, id: string): Promise<Evidence> {
-  const { bytes, blobs } = await machine.store.read(id);
-  const attachments = await gatherAttachments({ ...machine, session: id, size: statedSize(bytes) });
-  for (const [parent, stored] of await ancestors(machine.store, bytes))
-    attachments.set(linkedSession(parent), stored.bytes);
+export async function storedEvidence({ store, paths }: Machine, id: string): Promise<Evidence> {
+  const attachments = gatherAttachments(paths, id);
+  const { bytes, blobs } = await store.read(id);
+  for (const [parent, stored] of await ancestors(store, bytes)) attachments.set(linkedSession(parent), stored.bytes);
   return { record: bytes, blobs, attachments, original: id };
-}
-
-/** The number of events by the last checkpoint. Zero if that is damaged, which the verifier will say. */
-function statedSize(bytes: Uint8Array): number {
-  const end = committedLength(bytes);
-  const [last] = linesOf(bytes.subarray(bytes.lastIndexOf(0x0a, end - 2) + 1, end));
-  return Number(parseCheckpointLine(last?.text ?? "")?.split("\n")[1]) || 0;
 }

@@ -16,7 +16,7 @@ export const witness = (): Plugin => ({
       const { id, head } = host.session();
       unlogged = false;
       if (!head || head.size === logged) return;
-      appendHead(host.paths, id, head);
+      appendHead(host.paths, id, head.root);
       logged = head.size;
       const urls = witnessUrls({ witnesses: host.settings.witnesses, notary: notaryOf(host) });
       if (!urls.length) return;

@@ -2,10 +2,10 @@
 // inclusion proof would miss a second, conflicting one.
 import * as z from "zod/mini";
 import { COSIGNATURE, isSignedBy, type Key, parseCheckpoint, parseKey, parseNote } from "../../proof/note.ts";
-import { sameBytes } from "../../proof/primitives.ts";
+import { type Data, sameBytes } from "../../proof/primitives.ts";
 import { hashesOf } from "../../proof/proofs.ts";
 import { leafHash } from "../../proof/tree.ts";
-import { COSIGNED, cosignedAt, HEADS_LOG, leavesOf, parseHead } from "../../proof/witnessing.ts";
+import { COSIGNED, cosignedAt, HEADS_LOG, leavesOf, rootIn } from "../../proof/witnessing.ts";
 import { type Audit, type Claim, Refutation, type Verdict } from "../claim.ts";
 import type { KeyField } from "../trust.ts";
 import { counted } from "../words.ts";
@@ -18,25 +18,26 @@ export const trustKeys = (key: KeyField) => ({
   quorum: z.optional(z.int().check(z.gte(1))),
 });
 
-export const witnessed: Claim = (audit) => ({ conclude: ({ session }) => judge(audit, session?.id) });
+export const witnessed: Claim = (audit) => ({ conclude: ({ session }) => judge(audit, session?.id ?? "") });
 
-async function judge(audit: Audit, session: string | undefined): Promise<Verdict> {
+async function judge(audit: Audit, session: string): Promise<Verdict> {
   const { evidence, record, trust, primitives } = audit;
   const leaves = Array.from(leavesOf(evidence.attachments.get(HEADS_LOG) ?? new Uint8Array()), ({ leaf }) => leaf);
-  const heads = leaves.flatMap((leaf, index) => {
-    const head = parseHead(leaf);
-    return head && head.session === session ? { ...head, index } : [];
-  });
-  const { length } = record.events;
-  for (const [at, { size, root }] of heads.entries()) {
-    if (size > length) {
-      throw new Refutation(`It was cut back: the heads log shows that it had ${size} events, not ${length}.`, length);
+  const sizes = new Map(record.heads.map(({ root, size }) => [root, size]));
+  const heads: { index: number; size: number }[] = [];
+  for (const [index, leaf] of leaves.entries()) {
+    const root = rootIn(primitives, leaf, session);
+    if (root === undefined) continue;
+    const size = sizes.get(root);
+    if (size === undefined) {
+      const cause =
+        "It was cut back, or has two histories: the heads log has a checkpoint of it that the record lacks.";
+      throw new Refutation(cause, heads.at(-1)?.size ?? 0);
     }
-    if (audit.headAt(size)?.root === root) continue;
-    const from = heads[at - 1]?.size ?? 0;
-    throw new Refutation(`It has two histories: the heads log has another root for its first ${size} events.`, from);
+    heads.push({ index, size });
   }
 
+  const { length } = record.events;
   const keys = (trust.witnesses ?? []).map((text) => parseKey(primitives, text) as Key);
   // A cosignature does not cover the witness's name, so one key under two names is one witness.
   const witnesses = [...new Map(keys.map((key) => [primitives.toBase64(key.publicKey), key])).values()];
@@ -70,7 +71,7 @@ async function judge(audit: Audit, session: string | undefined): Promise<Verdict
 }
 
 /** The largest checkpoint of the log that each witness cosigned. */
-async function cosignatures({ evidence, record, primitives }: Audit, leaves: string[], witnesses: Key[]) {
+async function cosignatures({ evidence, record, primitives }: Audit, leaves: Data[], witnesses: Key[]) {
   const notes = [...evidence.attachments].filter(([name]) => name.startsWith(COSIGNED));
   if (notes.length > MAX_CHECKPOINTS)
     throw new Refutation(`It comes with over ${MAX_CHECKPOINTS} cosigned checkpoints.`);

@@ -60,8 +60,7 @@ test("Go's sumdb accepts the heads log's consistency proofs", async () => {
     response.end("— recorder AAAAAAAA\n");
   });
   for (let round = 1, size = 0; round <= 40; round++) {
-    for (let added = 0; added < 1 + ((round * round) % 23); added++)
-      appendHead(agent.paths, "s", { size: ++size, root: "", note: "" });
+    for (let added = 0; added < 1 + ((round * round) % 23); added++) appendHead(agent.paths, `s${++size}`, "");
     await askWitness(agent.paths, signer, `http://${address}`);
   }
   const leaves = readFileSync(headsFile(agent.paths), "utf8").trimEnd().split("\n");

@@ -26,7 +26,7 @@ export default function (command: Command): void {
       const agent = await agentFrom({ cd: flags.cd });
       const { id } = await agent.read(wanted);
       await agent.withSeams(async (seams) => {
-        const machine = { store: seams.use("store"), paths: agent.paths, env: process.env };
+        const machine = { store: seams.use("store"), paths: agent.paths };
         const secrets = flags.keepSecrets ? undefined : (seams.find("credentials")?.secrets() ?? []);
         const withhold = splitChoices(flags.withhold ?? []);
         print(

@@ -38,7 +38,7 @@ async function run(target: string | undefined, flags: Flags): Promise<void> {
     target !== undefined && namesFile(target)
       ? await verifyPath(target, trust, repository)
       : await agent.withSeams(async (seams) => {
-          const machine = { store: seams.use("store"), paths: agent.paths, env: process.env };
+          const machine = { store: seams.use("store"), paths: agent.paths };
           return verifyStored(machine, (await agent.read(target)).id, trust, repository);
         });
   const { text, status } = present(report, { required, trustFile: flags.trust, json: flags.json });
