@@ -76,7 +76,14 @@ export class FailureScanner {
 
   add(chunk: Buffer): void {
     // Latin-1 is the cheapest decoding, and keeps offsets in bytes.
-    const text = this.rest + chunk.toString("latin1");
+    const text = chunk.toString("latin1");
+    // Joining copies, so only the first lines are joined to the one that the last chunk left open.
+    const seam = text.indexOf("\n", MAX_LINE * 2);
+    this.scan(this.rest + (seam < 0 ? text : text.slice(0, seam + 1)));
+    if (seam >= 0) this.scan(text.slice(seam));
+  }
+
+  private scan(text: string): void {
     const lastBreak = text.lastIndexOf("\n");
     const end = text.length - lastBreak > 4096 ? text.length - MAX_LINE : Math.max(lastBreak, 0);
     let at = 0;

@@ -13,7 +13,8 @@ export const MAX_STORED = 4 * 2 ** 30;
 const HEAD = 2_000;
 const TAIL = 4_000;
 const FAILURES = 3_000;
-const BATCH = 1 << 20;
+/** Smaller pieces are joined first. Larger ones are searched and hashed as they come, while the processor still has them. */
+const BATCH = 32 * 1024;
 /** Number 0 is no one secret's. It has the usual form so that it is never written into a file. */
 const mask = (bytes: number) => Buffer.from(placeholder(0, bytes));
 
@@ -115,7 +116,7 @@ export class Capture {
   private flushed = 0;
   private written = 0;
   private writer?: BlobWriter;
-  private writing?: Promise<void>;
+  private writing = Promise.resolve();
   private readonly decoder = new TextDecoder();
   private shown = 0;
   private timer?: NodeJS.Timeout;
@@ -129,7 +130,7 @@ export class Capture {
     return this.size >= (this.options.maxBytes ?? MAX_OUTPUT);
   }
 
-  /** Wait for what it returns before the next call. */
+  /** Wait for what it returns, or the output gathers in memory. */
   write(chunk: Uint8Array): void | Promise<void> {
     if (this.full) return;
     this.keep(this.masker.next(Buffer.from(chunk.buffer, chunk.byteOffset, chunk.length)));
@@ -142,7 +143,6 @@ export class Capture {
     this.keep(this.masker.next(Buffer.alloc(0), true));
     if (this.size <= SPILL_OVER) return { text: plainText(Buffer.concat(this.batch).toString()) };
     await this.flush();
-    await this.writing;
     return { output: await this.writer?.close(), text: this.preview() };
   }
 
@@ -152,20 +152,20 @@ export class Capture {
     this.tail = (data.length >= TAIL ? data : Buffer.concat([this.tail, data])).subarray(-TAIL);
   }
 
-  /** One write is in flight while the next batch is gathered and searched. */
-  private async flush(): Promise<void> {
-    const data = Buffer.concat(this.batch);
-    for (const piece of this.batch) this.scanner.add(piece);
+  private flush(): Promise<void> {
+    const data = this.batch.length === 1 ? (this.batch[0] as Buffer) : Buffer.concat(this.batch);
+    this.scanner.add(data);
     if (!this.flushed) this.head = data.subarray(0, HEAD);
     this.batch = [];
     this.flushed = this.size;
     const room = takeRoom(this.options.blobs, data.length);
-    if (!room) return;
     this.written += room;
-    this.writer ??= await this.options.blobs.spill();
-    await this.writing;
-    this.writing = this.writer.write(data.subarray(0, room));
-    this.writing.catch(() => {}); // The next flush throws it.
+    const store = async () => {
+      this.writer ??= await this.options.blobs.spill();
+      await this.writer.write(data.subarray(0, room));
+    };
+    if (room) this.writing = this.writing.then(store);
+    return this.writing;
   }
 
   private show(): void {

@@ -1,12 +1,8 @@
 import { randomBytes } from "node:crypto";
 import * as fs from "node:fs";
-import { dirname, join } from "node:path";
-import { promisify } from "node:util";
-import { makeFolder, syncData, syncFolders } from "../../plugin/disk.ts";
-import { type Blobs, type BlobWriter, messageOf, primitives, SwornError } from "../../plugin/index.ts";
-
-const SYNC_EVERY = 8 * 2 ** 20;
-const writeFile = promisify(fs.writeFile);
+import { join } from "node:path";
+import { type Blobs, SwornError } from "../../plugin/index.ts";
+import { FileWriter } from "./writer.ts";
 
 export function fileBlobs(base: string): Blobs {
   const pathOf = (name: string) => {
@@ -15,48 +11,7 @@ export function fileBlobs(base: string): Blobs {
     throw new SwornError("not_found", `"${name}" is not the name of a stored file.`);
   };
 
-  function create(name: string): BlobWriter {
-    const path = pathOf(name);
-    const newEntries = makeFolder(dirname(path));
-    const file = fs.openSync(path, "wx", 0o600);
-    const hasher = primitives.hasher();
-    let size = 0;
-    let failure: unknown;
-    let syncing: Promise<unknown> = Promise.resolve();
-    return {
-      path,
-      async write(chunk) {
-        if (failure) throw failure;
-        // The disk and the hash work at once, and most of a long output is durable before it ends.
-        const written = writeFile(file, chunk);
-        hasher.update(chunk);
-        if ((size % SYNC_EVERY) + chunk.length >= SYNC_EVERY) {
-          syncing = syncing.then(() => syncData(file));
-          syncing.catch(() => {}); // close reports it
-        }
-        size += chunk.length;
-        await written.catch(async (error) => {
-          // Half a file is of no use, and a full disk needs the room for the record.
-          if (failure) throw failure;
-          const what = `Cannot store data in ${dirname(path)} (${messageOf(error)}).`;
-          failure = new SwornError("limit", `${what} The work may be partly done. Free some disk space.`, {
-            cause: error,
-          });
-          fs.rmSync(path, { force: true });
-          await syncing.catch(() => {});
-          fs.closeSync(file);
-          throw failure;
-        });
-      },
-      async close() {
-        if (failure) throw failure;
-        const synced = syncing.then(() => syncData(file)).finally(() => fs.closeSync(file));
-        await Promise.all([synced, syncFolders(newEntries)]);
-        return { blob: name, size, sha256: primitives.toBase64(hasher.digest()) };
-      },
-    };
-  }
-
+  const create = (name: string) => new FileWriter(name, pathOf(name));
   const randomName = () => randomBytes(8).toString("hex");
   return {
     outputDir: join(base, "output"),
