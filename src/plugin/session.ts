@@ -112,6 +112,8 @@ export interface Session extends Pick<Lane, "send" | "resume" | "cancel"> {
   /** As `Lane.append`, for any lane of the record, running or not. */
   append<K extends core.Kind>(lane: string, draft: core.Draft<K>): core.Event<K>;
   notice(text: string): void;
+  /** Masks the secrets in text that reaches the record or the model by another way than a message or a result. */
+  mask(text: string): Promise<string>;
   /** Resolves once every event so far is on disk. */
   commit(): Promise<core.Head>;
   readBlob(ref: core.BlobRef): Promise<Uint8Array>;
