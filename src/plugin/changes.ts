@@ -21,7 +21,7 @@ export interface Restored {
   /** The turns that were undone or redone. Empty if there was nothing to do. */
   turns: number[];
   restored: string[];
-  /** Left as they are, because they have changed since or cannot be written. */
+  /** Left as they are, because they have changed since, cannot be written or are not covered. */
   kept: string[];
   /** The above in words, for the user. */
   text: string;
@@ -96,5 +96,11 @@ export async function formatChanges(files: readonly Change[], { prefix = "", bin
 /** The patch of the last turn whose changes stand, or of all the events. */
 export async function diffOf(events: readonly ChangeEvent[], readBlob: ReadBlob, all = false): Promise<string> {
   const chosen = all ? events : ofTurn(events, turnStacks(events).done.at(-1));
-  return formatChanges((await netChanges(chosen, readBlob)).files, { prefix: chosen[0]?.body.prefix });
+  const { files } = await netChanges(chosen, readBlob);
+  // Git skips what comes before the first file.
+  const apart = new Set(chosen.flatMap(({ body }) => body.shelved?.files.map(({ path }) => path) ?? []));
+  const named = [...apart].map(
+    (path) => `# Also changed, and not shown since it is ignored or large: ${quoted(path)}\n`,
+  );
+  return named.join("") + (await formatChanges(files, { prefix: chosen[0]?.body.prefix }));
 }

@@ -3,7 +3,10 @@
 import { type Entry, SwornError, type Workspace } from "../core/index.ts";
 import { type Change, type Changes, changeEvents, netChanges, type ReadBlob, sameContent } from "../rules/changes.ts";
 import { listed } from "./changes.ts";
-import { type FileTree, fileTreeOf, MAX_FILE, put, setFolder } from "./file-tree.ts";
+import { type FileTree, fileTreeOf, put, setFolder } from "./file-tree.ts";
+
+/** The largest file that undo covers. */
+export const MAX_COPY = 64 * 2 ** 20;
 
 /**
  * Takes each file from `before` to `after`. One that is at neither is kept as it is, unless `overwrite` is set.
@@ -16,7 +19,7 @@ export async function applyChanges(tree: FileTree, changes: Changes, overwrite =
   async function move({ path, before, after, late }: Change): Promise<boolean> {
     const status = await tree.status(path);
     if (status?.type === "directory") return !after;
-    if (status && (status.type === "other" || status.size > MAX_FILE)) return false;
+    if (status && (status.type === "other" || status.size > MAX_COPY)) return false;
     const now = status && (await tree.read(path, status));
     if (status && !now) return false;
     if (sameContent(now, after)) return true;

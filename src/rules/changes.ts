@@ -18,6 +18,8 @@ export interface Change<Side = Content> {
   after?: Side;
   /** It was written after a crash or between two events, so it may hold the user's work. Undo leaves it alone. */
   late?: true;
+  /** It is ignored or large, so its versions stay on the machine that made them, and out of the record. */
+  shelved?: true;
 }
 
 /** A content whose bytes are a span of its event's blob. */
@@ -32,6 +34,12 @@ export interface Changes<Side = Content> {
   uncovered?: string[];
 }
 
+/** Changes whose bytes are spans of a file in the snapshot cache. */
+interface Shelved {
+  name: string;
+  files: Change<Stored>[];
+}
+
 export interface Cause {
   /** The `admit` event that opened the turn. */
   turn: number;
@@ -41,7 +49,7 @@ export interface Cause {
 declare module "../core/events.ts" {
   interface Bodies {
     /** `prefix` is the root's place in its repository, such as `packages/app/`. One turn may have several of these. */
-    "changes.files": Cause & Changes<Stored> & { data?: BlobRef; root: string; prefix?: string };
+    "changes.files": Cause & Changes<Stored> & { data?: BlobRef; shelved?: Shelved; root: string; prefix?: string };
     /** The intent to undo or redo. What came of it follows as `changes.files`. */
     "changes.restore": Cause;
   }
@@ -59,8 +67,8 @@ export const ofTurn = (events: readonly ChangeEvent[], turn: number | undefined)
 /** The turns whose changes stand, and those that can be redone. The last of each is the next to go. */
 export function turnStacks(events: readonly ChangeEvent[]): { done: number[]; undone: number[] } {
   const [done, undone] = [new Set<number>(), new Set<number>()];
-  for (const { turn, action, files } of events.map(({ body }) => body)) {
-    if (!action && !files.length) continue;
+  for (const { turn, action, files, shelved } of events.map(({ body }) => body)) {
+    if (!action && !files.length && !shelved) continue;
     if (!action) undone.clear();
     done.delete(turn);
     undone.delete(turn);
@@ -91,30 +99,44 @@ export function checkPath(path: string): string {
 }
 
 export async function loadChanges({ body }: ChangeEvent, readBlob: ReadBlob): Promise<Change[]> {
-  const data = body.data ? await readBlob(body.data) : new Uint8Array();
+  return filledFrom(body.data ? await readBlob(body.data) : new Uint8Array(), body.files);
+}
+
+function filledFrom(data: Uint8Array, files: Change<Stored>[], shelved?: true): Change[] {
   const load = (side: Stored | undefined): Content | undefined => {
     if (!side) return undefined;
     const bytes = data.subarray(side.at, side.at + side.size);
     if (side.at >= 0 && bytes.length === side.size) return { bytes, mode: side.mode, link: side.link };
     throw new SwornError("invalid", "A recorded file version lies outside its stored file.");
   };
-  return body.files.map(({ path, before, after, late }) => ({
+  return files.map(({ path, before, after, late }) => ({
     path: checkPath(path),
     before: load(before),
     after: load(after),
     late,
+    shelved,
   }));
 }
 
-/** What several events add up to: each file from its first version to its last. */
-export async function netChanges(events: readonly ChangeEvent[], readBlob: ReadBlob): Promise<Changes> {
+/** What several events add up to: each file from its first version to its last. One that is not on the shelf is uncovered. */
+export async function netChanges(
+  events: readonly ChangeEvent[],
+  readBlob: ReadBlob,
+  shelf?: { get(name: string): Uint8Array | undefined },
+): Promise<Changes> {
   const files = new Map<string, Change>();
-  const [made, removed] = [new Set<string>(), new Set<string>()];
+  const [made, removed, uncovered] = [new Set<string>(), new Set<string>(), new Set<string>()];
   for (const event of events) {
-    for (const change of await loadChanges(event, readBlob)) {
+    const { shelved } = event.body;
+    const data = shelved && shelf?.get(shelved.name);
+    for (const path of event.body.uncovered ?? []) uncovered.add(path);
+    for (const { path } of data ? [] : (shelved?.files ?? [])) uncovered.add(path);
+    const apart = data ? filledFrom(data, shelved.files, true) : [];
+    for (const change of [...(await loadChanges(event, readBlob)), ...apart]) {
       const earlier = files.get(change.path);
       const mixed = earlier && (earlier.late || !sameContent(earlier.after, change.before));
-      files.set(change.path, { ...change, before: (earlier ?? change).before, late: mixed || change.late });
+      const { before, shelved = change.shelved } = earlier ?? change;
+      files.set(change.path, { ...change, before, shelved, late: mixed || change.late });
     }
     for (const folder of event.body.made ?? []) if (!removed.delete(folder)) made.add(checkPath(folder));
     for (const folder of event.body.removed ?? []) if (!made.delete(folder)) removed.add(checkPath(folder));
@@ -123,15 +145,8 @@ export async function netChanges(events: readonly ChangeEvent[], readBlob: ReadB
     files: [...files.values()].filter(({ before, after }) => !sameContent(before, after)),
     made: [...made],
     removed: [...removed],
-    uncovered: [...new Set(events.flatMap(({ body }) => body.uncovered ?? []))],
+    uncovered: [...uncovered],
   };
-}
-
-/** The paths whose changes since an event still stand: what going back there would leave behind. */
-export function changedSince(events: readonly ChangeEvent[], seq: number): string[] {
-  const standing = new Set(turnStacks(events).done);
-  const later = events.filter((event) => event.seq > seq && !event.body.action && standing.has(event.body.turn));
-  return [...new Set(later.flatMap(({ body }) => body.files.map(({ path }) => path)))];
 }
 
 export interface TurnSummary {

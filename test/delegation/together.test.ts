@@ -49,7 +49,7 @@ test("a worktree that was put away works again for a later message, and undo lea
   );
   const session = await box.start();
   const { text } = await session.send("go");
-  expect(await session.command("/undo")).toBe("Undid the changes to 1 file: own");
+  expect(await session.command("/undo")).toMatch(/^Undid the changes to 1 file: own\n/);
   expect(box.git("show", `${/git merge (\S+)/.exec(text)?.[1]}:two`), text).toBe("1");
 });
 

@@ -100,21 +100,22 @@ test("undo does not write through a link that took a folder's place", async () =
   expect(fs.readdirSync(box.path("other"))).toEqual(["keep"]);
 });
 
-test("ignored, huge and hidden files are not copied, and a change of rules deletes nothing", async () => {
+test("generated, huge and hidden files are not copied, and a change of rules deletes nothing", async () => {
   const box = scratch({
     ".gitignore": ".env\nout/\n",
     ".env": "IGNORED-TEXT",
     "out/x": "x",
     kept: "k",
     "vault/v": "HIDDEN-TEXT",
-    big: Buffer.alloc(9e6),
+    big: "",
   });
+  fs.truncateSync(box.path("big"), 64 * 2 ** 20 + 1);
   await box.model([write("out/y", "y"), bash("echo kept > .gitignore; echo >> big")]);
   const hidden = { name: "hide", setup: () => ({ provides: { hidden: { paths: () => ["vault/**"] } } }) };
   const session = await box.start({ plugins: [hidden] });
   await session.send("go");
   expect(paths(session)).toEqual([".gitignore"]);
-  expect(bodies(session, "check.summary")[0].uncovered.sort()).toEqual(["big", "kept", "out/y"]);
+  expect(bodies(session, "check.summary")[0].uncovered.sort()).toEqual(["big", "out/y"]);
   await session.command("/undo");
   expect([".env", "out/x", "kept"].map(box.read)).toEqual(["IGNORED-TEXT", "x", "k"]);
   const cached = Object.values(picture(box.path("~/.cache/sworn/snapshots"))).join();
@@ -356,17 +357,17 @@ test("with a job in the background, a change between calls is recorded, and undo
   expect(await session.find("changes").undo()).toMatchObject({ restored: ["a"], kept: ["either"] });
 });
 
-test("undo does not delete a file that came from an ignored place, and names an ignored one that went", async () => {
-  const box = scratch({ ".gitignore": ".env\nout/\n", ".env": "env", "out/data": "data", old: "old" });
+test("undo does not delete a file that came from an ignored place, and names a generated one that went", async () => {
+  const box = scratch({ ".gitignore": "*.log\nout/\n", "a.log": "log", "out/data": "data", old: "old" });
   const made = Date.now();
   await vi.waitFor(() => expect(Date.now()).toBeGreaterThan(made + 50));
-  await box.model([bash("mv out/data data; mv old new; rm .env")]);
+  await box.model([bash("mv out/data data; mv old new; rm a.log")]);
   const session = await box.start();
   await session.send("go");
   expect(await session.find("changes").undo()).toMatchObject({
     restored: ["new", "old"],
-    kept: ["data"],
-    text: expect.stringContaining("Not covered by undo: .env"),
+    kept: ["data", "a.log"],
+    text: expect.stringContaining("Not covered by undo: a.log"),
   });
 });
 
@@ -431,7 +432,7 @@ test("a write that was denied is not reported as a change that undo misses", asy
   expect(bodies(session, "check.summary")[0].uncovered).toBeUndefined();
 });
 
-test("files that git tracks are covered though a rule ignores them, and their neighbours are not", async () => {
+test("files that git tracks are recorded though a rule ignores them, and their neighbours are not", async () => {
   const files = ["é.lock", "late.lock", "free.lock", "out/deep/kept", "out/deep/free", "out/free", "inner/own.lock"];
   const rules = { ".gitignore": "*.lock\nout/\n", "out/.gitignore": "!free\n", "inner/.gitignore": "*.lock\n" };
   const box = scratch({ ...rules, ...Object.fromEntries(files.map((path) => [path, "old"])) });
@@ -443,15 +444,12 @@ test("files that git tracks are covered though a rule ignores them, and their ne
   await box.model([change, "done", change, "done"]);
   const runAndUndo = async () => {
     expect((await box.run("go")).code).toBe(0);
+    const { stdout } = await box.sworn(["diff"]);
     expect((await box.sworn(["undo"])).code).toBe(0);
+    expect(files.map(box.read)).toEqual(files.map(() => "old"));
+    return files.filter((path) => stdout.includes(`+++ b/${path}`));
   };
-  await runAndUndo();
-  expect(files.filter((path) => box.read(path) === "old")).toEqual(["é.lock", "out/deep/kept", "inner/own.lock"]);
+  expect(await runAndUndo()).toEqual(["é.lock", "out/deep/kept", "inner/own.lock"]);
   box.git("add", "-f", "late.lock");
-  await runAndUndo();
-  expect(["é.lock", "late.lock", "free.lock"].map((path) => box.read(path))).toEqual([
-    "old",
-    "oldnew\n",
-    "oldnew\nnew\n",
-  ]);
+  expect(await runAndUndo()).toEqual(["é.lock", "late.lock", "out/deep/kept", "inner/own.lock"]);
 });

@@ -6,6 +6,7 @@ import { dirname, join } from "node:path";
 import type { Content } from "../../plugin/changes.ts";
 import { makeFolder, syncData, syncFolders, writeAll } from "../../plugin/disk.ts";
 import { SwornError } from "../../plugin/index.ts";
+import { Shelf } from "./shelf.ts";
 import type { Copy, Folder, Snapshot } from "./snapshot.ts";
 
 const BUFFER_BYTES = 4 * 2 ** 20;
@@ -13,6 +14,7 @@ const MAX_PACKS = 256;
 const SPARE_BYTES = 64 * 2 ** 20;
 const DAY_MS = 86_400_000;
 const UNUSED_DAYS = 30;
+const SHELF = "shelf";
 
 /** The turn that a snapshot starts, and the size of the record at that time. */
 export interface Opening {
@@ -24,7 +26,8 @@ export interface Opening {
   named?: string[];
 }
 
-interface Manifest extends Omit<Snapshot, "folders">, Opening {
+interface Manifest extends Opening {
+  totals: Omit<Snapshot, "folders">;
   packs: string[];
   /** An earlier list of all folders, and those that differ from it. */
   base: Copy;
@@ -43,7 +46,11 @@ export class Cache {
   private packs = new Set<string>();
   private base?: { copy: Copy; folders: Snapshot["folders"] };
 
-  constructor(readonly folder: string) {}
+  readonly shelf: Shelf;
+
+  constructor(readonly folder: string) {
+    this.shelf = new Shelf(join(folder, SHELF));
+  }
 
   keep({ bytes, mode, link }: Content): Copy {
     const copy: Copy = [this.pack, this.size, bytes.length, link ? "link" : (mode ?? null)];
@@ -89,41 +96,36 @@ export class Cache {
     const onDisk = [...this.packs].filter((pack) => pack !== this.pack || this.written);
     const sizes = onDisk.map((pack) => statOf(join(this.folder, pack))?.size ?? Number.POSITIVE_INFINITY);
     const total = sizes.reduce((sum, size) => sum + size, 0);
-    if (snapshot && sizes.length <= MAX_PACKS && total <= 2 * snapshot.bytes + SPARE_BYTES) return snapshot;
+    if (snapshot && sizes.length <= MAX_PACKS && total <= 2 * (snapshot.bytes + snapshot.shelved) + SPARE_BYTES)
+      return snapshot;
     Object.assign(this, { pack: newName(), size: 0, buffered: [], written: 0, synced: 0, base: undefined });
     this.packs.clear();
     return undefined;
   }
 
-  load(name: string): (Snapshot & Opening) | undefined {
+  load(name: string): { start: Snapshot; opening: Opening } | undefined {
     try {
-      const { packs, base, changed, ...rest }: Manifest = JSON.parse(fs.readFileSync(join(this.folder, name), "utf8"));
+      const { packs, base, changed, totals, ...opening }: Manifest = JSON.parse(
+        fs.readFileSync(join(this.folder, name), "utf8"),
+      );
       const folders = new Map<string, Folder>(JSON.parse(String(this.read(base).bytes)));
       this.base = { copy: base, folders };
       this.packs = new Set(packs);
-      return { ...rest, folders: new Map([...folders, ...changed]) };
+      return { start: { ...totals, folders: new Map([...folders, ...changed]) }, opening };
     } catch {
       return undefined; // It is a cache, and anybody may clear it.
     }
   }
 
   /** Resolves once the snapshot would outlast a crash. */
-  async save(name: string, { folders, taken, count, bytes }: Snapshot, opening: Opening): Promise<void> {
+  async save(name: string, { folders, ...totals }: Snapshot, opening: Opening): Promise<void> {
     let changed = [...folders].filter(([path, folder]) => this.base?.folders.get(path) !== folder);
     if (!this.base || changed.length > folders.size / 4) {
       this.base = { copy: this.keep({ bytes: Buffer.from(JSON.stringify([...folders])) }), folders };
       changed = [];
     }
     this.flush();
-    const manifest: Manifest = {
-      ...opening,
-      taken,
-      count,
-      bytes,
-      packs: [...this.packs],
-      base: this.base.copy,
-      changed,
-    };
+    const manifest: Manifest = { ...opening, totals, packs: [...this.packs], base: this.base.copy, changed };
     const [path, draft] = [join(this.folder, name), join(this.folder, `${name}.${this.pack}.draft`)];
     const files = [fs.openSync(draft, "w", 0o600)];
     try {
@@ -143,11 +145,12 @@ export class Cache {
     const isOlder = (path: string, days: number) => (statOf(path)?.mtimeMs ?? 0) < Date.now() - days * DAY_MS;
     const within = (folder: string) => fs.readdirSync(folder).map((name) => join(folder, name));
     const remove = (path: string) => fs.rmSync(path, { recursive: true, force: true });
-    const entries = within(this.folder);
+    const entries = within(this.folder).filter((path) => path !== join(this.folder, SHELF));
     const manifests = entries.filter((path) => /(\/latest|\.open)$/.test(path));
     const old = entries.filter((path) => !manifests.includes(path) && isOlder(path, 1));
     const named = old.length ? manifests.map((path) => fs.readFileSync(path, "utf8")).join() : "";
     for (const path of old) if (!named.includes(`"${path.slice(this.folder.length + 1)}"`)) remove(path);
     for (const project of within(dirname(this.folder))) if (isOlder(project, UNUSED_DAYS)) remove(project);
+    this.shelf.prune();
   }
 }

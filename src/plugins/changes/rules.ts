@@ -16,7 +16,7 @@ export class Rules {
     private readonly layers: Layer[],
     /** The same for the same rules. */
     readonly key: string,
-    private readonly ignoresAll = false,
+    readonly ignoresAll = false,
   ) {}
 
   static none = (key: string): Rules => new Rules([], "").with("", `# ${key}`);

@@ -2,13 +2,19 @@
 
 import { type FileTree, MAX_FILE, type Status } from "../../plugin/file-tree.ts";
 import { SwornError } from "../../plugin/index.ts";
+import { MAX_COPY } from "../../plugin/restore.ts";
 import type { Cache } from "./cache.ts";
+import { chargeFor, fitting, isGenerated, smallFolders } from "./ignored.ts";
 import { ALWAYS, type Rules } from "./rules.ts";
 import { type Folder, IGNORED, type Item, itemsOf, type Snapshot } from "./snapshot.ts";
 import { touchedFolders } from "./touched.ts";
 import { type Index, NO_INDEX } from "./tracked.ts";
 
-const LIMITS = { local: { count: 200_000, megabytes: 1024 }, remote: { count: 1_000, megabytes: 32 } };
+/** Ignored and large files have a room of their own, so that they never cost the rest its snapshot. */
+const LIMITS = {
+  local: { count: 200_000, megabytes: 1024, file: MAX_COPY, room: 128 * 2 ** 20 },
+  remote: { count: 1_000, megabytes: 32, file: MAX_FILE, room: 4 * 2 ** 20 },
+};
 /** The longest that a scan keeps a streaming reply or a key press waiting. */
 const SLICE_MS = 8;
 const READS_AT_ONCE = 32;
@@ -39,12 +45,13 @@ export async function isCurrent(tree: FileTree, { folders }: Snapshot, path: str
 
 /** Throws `limit`, before it copies anything, if the workspace is too large. */
 export async function scan({ tree, cache, rules, bare, indexOf, previous, only, signal }: Scan): Promise<Snapshot> {
-  const snapshot: Snapshot = { taken: Date.now(), folders: new Map(), count: 0, bytes: 0 };
+  const snapshot: Snapshot = { taken: Date.now(), folders: new Map(), count: 0, bytes: 0, shelved: 0, unwatched: [] };
   const limit = LIMITS[tree.local ? "local" : "remote"];
   const base = tree.workspace.root.replace(/\/?$/, "/");
   const touched = tree.local && previous && !only ? await touchedFolders(base, previous, cache.folder) : undefined;
   const listed: { path: string; folder: Folder; items: Item[] }[] = [];
-  const toCopy: { path: string; status: Status; item: Item }[] = [];
+  const toCopy: { path: string; status: Status; item: Item; folder: Folder }[] = [];
+  const isSmall = smallFolders();
 
   let rested = performance.now();
   async function rest(): Promise<void> {
@@ -67,7 +74,7 @@ export async function scan({ tree, cache, rules, bare, indexOf, previous, only, 
     const readable = rulesFile?.type === "file" && rulesFile.size <= MAX_FILE;
     const own = readable ? await tree.read(`${path}.gitignore`, rulesFile) : undefined;
     const ignore = own && new TextDecoder().decode(own.bytes);
-    const isRepository = (path !== "" && all.includes(".git")) || undefined;
+    const isRepository = (path !== "" && !above.ignoresAll && all.includes(".git")) || undefined;
     const folder: Folder = {
       stamp,
       inherited: above.key,
@@ -77,6 +84,7 @@ export async function scan({ tree, cache, rules, bare, indexOf, previous, only, 
       items: "",
       count: 0,
       bytes: 0,
+      shelved: 0,
     };
     const ignores = await rulesIn(path, folder, above).matcher();
     const git = indexIn(path, folder, outer);
@@ -95,16 +103,22 @@ export async function scan({ tree, cache, rules, bare, indexOf, previous, only, 
         if (!ignored && isFolder) folder.forced = [...(folder.forced ?? []), name];
       }
       // What the sandbox will not let be written cannot change, and all that it hides is among that.
-      if (ignored || !tree.workspace.mayWrite(base + path + name)) items.push([name, IGNORED]);
-      else if (isFolder) folder.folders.push(name);
-      else if (!status) items.push([name, "out of reach"]);
+      if ((ignored && isGenerated(name, isFolder)) || !tree.workspace.mayWrite(base + path + name))
+        items.push([name, IGNORED]);
+      else if (isFolder) {
+        folder.folders.push(name);
+        if (ignored) folder.ignored = [...(folder.ignored ?? []), name];
+      } else if (!status) items.push([name, "out of reach"]);
       else if (status.type === "other") items.push([name, IGNORED]);
-      else if (status.size > MAX_FILE) items.push([name, stampOf(status)]);
+      else if (status.size > limit.file) items.push([name, stampOf(status)]);
       else {
-        const item: Item = old?.[2] && old[1] === stampOf(status) ? old : [name, trustedStamp(status)];
-        if (item !== old) toCopy.push({ path: path + name, status, item });
+        const shelved = ignored || status.size > MAX_FILE;
+        const copy = old?.[1] === stampOf(status) ? old[2] : undefined;
+        const item: Item = shelved ? [name, stampOf(status), copy, true] : [name, stampOf(status), copy];
         items.push(item);
-        folder.bytes += status.size;
+        if (!copy) toCopy.push({ path: path + name, status, item, folder });
+        if (!shelved) folder.bytes += status.size;
+        else if (copy) folder.shelved += chargeFor(status.size);
       }
     }
     folder.count = names.length;
@@ -133,31 +147,45 @@ export async function scan({ tree, cache, rules, bare, indexOf, previous, only, 
     snapshot.folders.set(path, folder);
     snapshot.count += folder.count;
     snapshot.bytes += folder.bytes;
+    snapshot.shelved += folder.shelved;
     if (snapshot.count > limit.count || snapshot.bytes > limit.megabytes * 2 ** 20) {
       throw new SwornError("limit", `it holds over ${limit.count.toLocaleString("en")} files or ${limit.megabytes} MB`);
     }
     const inner = rulesIn(path, folder, above);
     const git = indexIn(path, folder, outer);
-    for (const name of folder.folders)
-      await visit(`${path}${name}/`, folder.forced?.includes(name) ? inner.closed() : inner, git);
+    for (const name of folder.folders) {
+      const below = `${path}${name}/`;
+      if (!folder.ignored?.includes(name))
+        await visit(below, folder.forced?.includes(name) ? inner.closed() : inner, git);
+      // With no index, the folder above is ignored whole too, and this one was counted with it.
+      else if (only || (above.ignoresAll && git === NO_INDEX) || (tree.local && isSmall(base + below)))
+        await visit(below, inner.closed(), NO_INDEX);
+      else snapshot.unwatched.push(below);
+    }
   }
 
-  async function copy({ path, status, item }: (typeof toCopy)[number]): Promise<void> {
+  async function copy({ path, status, item, folder }: (typeof toCopy)[number]): Promise<void> {
     const content = await tree.read(path, status);
-    if (content) item[2] = cache.keep(content);
-    else item[1] = stampOf(status);
+    if (!content) return;
+    [item[1], item[2]] = [trustedStamp(status), cache.keep(content)];
+    if (!item[3]) return;
+    folder.shelved += chargeFor(status.size);
+    snapshot.shelved += chargeFor(status.size);
   }
 
   await visit("", rules, tree.local ? indexOf("") : NO_INDEX);
-  for (let at = 0; at < toCopy.length; at += READS_AT_ONCE) {
-    await Promise.all(toCopy.slice(at, at + READS_AT_ONCE).map(copy));
+  const forShelf = toCopy.filter(({ item }) => item[3]);
+  const chosen = [...toCopy.filter(({ item }) => !item[3]), ...fitting(forShelf, limit.room - snapshot.shelved)];
+  for (let at = 0; at < chosen.length; at += READS_AT_ONCE) {
+    await Promise.all(chosen.slice(at, at + READS_AT_ONCE).map(copy));
     await rest();
   }
   for (const { path, folder, items } of listed) {
     folder.items = JSON.stringify(items);
     const old = previous?.folders.get(path);
     if (old?.items === folder.items && old.stamp === folder.stamp && old.inherited === folder.inherited) {
-      const shapeOf = ({ folders, forced, index }: Folder) => JSON.stringify([folders, forced, index]);
+      const shapeOf = ({ folders, forced, ignored, index }: Folder) =>
+        JSON.stringify([folders, forced, ignored, index]);
       if (shapeOf(old) === shapeOf(folder)) snapshot.folders.set(path, old);
     }
   }

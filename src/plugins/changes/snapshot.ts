@@ -4,7 +4,7 @@ import type { Change, Changes } from "../../plugin/changes.ts";
 export type Copy = [pack: string, at: number, size: number, mode?: number | "link" | null];
 
 /** An item with no copy was left out. An empty stamp never matches, so the file is read again. */
-export type Item = [name: string, stamp: string, copy?: Copy];
+export type Item = [name: string, stamp: string, copy?: Copy | null, shelved?: true];
 export const IGNORED = "ignored";
 
 export interface Folder {
@@ -19,10 +19,14 @@ export interface Folder {
   folders: string[];
   /** Those of its folders that are ignored, and hold tracked files. */
   forced?: string[];
+  /** Those that are ignored whole, and are looked into while they are small. */
+  ignored?: string[];
   /** Items as JSON, so that a folder in which nothing changed is never parsed. */
   items: string;
   count: number;
   bytes: number;
+  /** The room that copies of its ignored and large files take. */
+  shelved: number;
 }
 
 export interface Snapshot {
@@ -32,6 +36,9 @@ export interface Snapshot {
   folders: Map<string, Folder>;
   count: number;
   bytes: number;
+  shelved: number;
+  /** Ignored folders that were too large to look into. */
+  unwatched: string[];
 }
 
 export const itemsOf = (folder: Folder | undefined): Map<string, Item> =>
@@ -52,10 +59,12 @@ export function compare(before: Snapshot, after: Snapshot): Required<Changes<Cop
     for (const name of new Set([...(old?.keys() ?? []), ...(now?.keys() ?? [])])) {
       const [a, b] = [old?.get(name), now?.get(name)];
       if (!leftOut(a) && !leftOut(b)) {
-        if (String(a?.[2]) !== String(b?.[2])) found.files.push({ path: path + name, before: a?.[2], after: b?.[2] });
+        const [before, after] = [a?.[2] ?? undefined, b?.[2] ?? undefined];
+        if (String(before) !== String(after))
+          found.files.push({ path: path + name, before, after, shelved: a?.[3] || b?.[3] });
         continue;
       }
-      // An ignored file that comes is no loss, and one that goes is.
+      // A generated file that comes is no loss, and one that goes is.
       const isGone = !b && !is?.folders.includes(name);
       if (a?.[1] === IGNORED ? isGone : a?.[1] !== b?.[1] && (a || b?.[1] !== IGNORED))
         found.uncovered.push(path + name);
@@ -68,7 +77,7 @@ export function compare(before: Snapshot, after: Snapshot): Required<Changes<Cop
       const b = has.has(name) ? after.folders.get(inner) : undefined;
       // A folder that is named and not there could not be listed.
       if (leftOut(now?.get(name)) || (had.has(name) && !a) || (has.has(name) && !b)) {
-        if (a || b) found.uncovered.push(path + name);
+        if (a || b || had.has(name) !== has.has(name)) found.uncovered.push(path + name);
         continue;
       }
       if (!a || !b) (b ? found.made : found.removed).push(path + name);
@@ -84,9 +93,11 @@ export function compare(before: Snapshot, after: Snapshot): Required<Changes<Cop
 export function leavesOut({ folders }: Snapshot, path: string): boolean {
   let folder = "";
   for (const name of path.split("/")) {
-    const item = folders.get(folder)?.folders.includes(name) ? undefined : itemsOf(folders.get(folder)).get(name);
+    const isFolder = folders.get(folder)?.folders.includes(name);
+    const item = isFolder ? undefined : itemsOf(folders.get(folder)).get(name);
     if (item) return !item[2];
     folder += `${name}/`;
+    if (isFolder && !folders.has(folder)) return true;
   }
   return false;
 }

@@ -11,6 +11,7 @@ import { Cache, type Opening } from "./cache.ts";
 import { recordChanges } from "./record.ts";
 import { Rules, withOuterRules } from "./rules.ts";
 import { isCurrent, scan } from "./scan.ts";
+import type { Shelf } from "./shelf.ts";
 import { type Copy, compare, leavesOut, type Snapshot } from "./snapshot.ts";
 import { type Index, indexesUnder } from "./tracked.ts";
 
@@ -65,6 +66,14 @@ export class Tracker {
     const hide = host.find("hidden")?.paths() ?? [];
     const workspace = host.use("workspace");
     return new Tracker(host, await fileTreeOf(hide.length ? workspace.within({ hide }) : workspace), hide, folder);
+  }
+
+  get shelf(): Shelf {
+    return this.cache.shelf;
+  }
+
+  get latest(): Snapshot | undefined {
+    return this.last ?? (this.tree.local ? this.cache.load("latest")?.start : undefined);
   }
 
   private get manifest(): string {
@@ -165,14 +174,14 @@ export class Tracker {
     return this.inOrder(async () => {
       const { state, notice } = this.host.session();
       const path = join(this.cache.folder, this.manifest);
-      const start = this.cache.load(this.manifest);
-      const recorded = start && (state.byKind["changes.files"]?.at(-1)?.seq ?? -1) >= start.since;
+      const saved = this.cache.load(this.manifest);
       const lastResult = state.events.findLast(({ kind }) => kind.endsWith("result"))?.time ?? 0;
       const died = Math.max(statSync(path).mtimeMs + (this.isCalling() ? 2 * HEARTBEAT_MS : 0), lastResult + 1);
       try {
-        if (!start) throw new Error("its snapshot is gone from the cache");
-        if (!recorded)
-          await this.capture({ ...start, start, named: new Set(start.named), ranOthers: !start.idle }, died);
+        if (!saved) throw new Error("its snapshot is gone from the cache");
+        const { start, opening } = saved;
+        if ((state.byKind["changes.files"]?.at(-1)?.seq ?? -1) < opening.since)
+          await this.capture({ ...opening, start, named: new Set(opening.named), ranOthers: !opening.idle }, died);
       } catch (error) {
         if (codeOf(error) === "storage") throw error;
         notice(`The file changes of the interrupted turn were not recorded: ${messageOf(error)}.`);
@@ -196,7 +205,7 @@ export class Tracker {
 
   /** The whole workspace, unless it is too large. */
   private async whole(signal?: AbortSignal): Promise<Snapshot | undefined> {
-    const known = this.tooLarge ? undefined : (this.last ?? (this.tree.local ? this.cache.load("latest") : undefined));
+    const known = this.tooLarge ? undefined : this.latest;
     const previous = this.cache.usable(known);
     this.last = undefined;
     try {
@@ -277,8 +286,7 @@ export class Tracker {
     function* files(): Iterable<Change> {
       for (const change of changed) {
         const [before, after] = [change.before, change.after].map((copy) => copy && cache.read(copy));
-        if (!sameContent(before, after))
-          yield { path: change.path, before, after, late: late.has(change.path) || undefined };
+        if (!sameContent(before, after)) yield { ...change, before, after, late: late.has(change.path) || undefined };
       }
     }
     const unseen = [];
@@ -293,7 +301,7 @@ export class Tracker {
     ].filter((path) => !told.some(({ body }) => body.uncovered?.includes(path)));
     const [made, removed] = [found.made.filter(holdsOurs), found.removed.filter(holdsOurs)];
     const size = session.state.events.length;
-    await recordChanges(session.main, tree, { turn }, { files: files(), made, removed, uncovered });
+    await recordChanges(session.main, this, { turn }, { files: files(), made, removed, uncovered });
     if (session.state.events.length > size) await session.commit();
     return now;
   }

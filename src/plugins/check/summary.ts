@@ -19,6 +19,7 @@ export async function summarise({ reason }: End, lane: Lane): Promise<void> {
   const tests = files.filter(({ path, before }) => before && TEST.test(path));
   const named = (kept: boolean) =>
     tests.flatMap(({ path, after }) => (Boolean(after) === kept ? path : [])).slice(0, MAX_NAMED);
+  const shelved = events.flatMap(({ body }) => body.shelved?.files ?? []);
   const uncovered = [...new Set(events.flatMap(({ body }) => body.uncovered ?? []))].slice(0, MAX_NAMED);
   const check = lane.state.latest["check.result"]?.body;
   // If the turn went on after a pass and was then stopped, the pass was of other files.
@@ -26,7 +27,7 @@ export async function summarise({ reason }: End, lane: Lane): Promise<void> {
   const cost = since.reduce((sum, { seq }) => sum + (state.charges.get(seq) ?? 0n), 0n);
   const body: TurnSummary = {
     turn,
-    files: files.length,
+    files: new Set([...files, ...shelved].map(({ path }) => path)).size,
     tests: tests.length ? { changed: named(true), deleted: named(false) } : undefined,
     uncovered: uncovered.length ? uncovered : undefined,
     check: stands ? { command: check.command, passed: check.passed } : undefined,
