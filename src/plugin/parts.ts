@@ -61,6 +61,8 @@ export interface Hooks {
   route(route: core.Route, lane: Lane): Maybe<core.Route>;
   /** Before the gate. It may wait, change the arguments, or block. */
   beforeTool(call: Call, lane: Lane): Maybe<{ args: core.Json } | { block: string }>;
+  /** The gate has let the call through, and it is about to run. Throw to stop it. */
+  beforeRun(call: Call, lane: Lane): Maybe<never>;
   afterTool(output: ToolOutput, call: Call, lane: Lane): Maybe<ToolOutput>;
   /** The model has stopped. Feedback is sent back to it in the same turn; an end replaces `done`. */
   beforeEnd(lane: Lane): Maybe<{ feedback: string } | core.End>;

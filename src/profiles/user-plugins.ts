@@ -9,7 +9,7 @@ import type { Resolution } from "./resolve.ts";
 
 const LISTS = ["tools", "prompt", "commands", "policies", "listeners", "agents"] satisfies (keyof Parts)[];
 const PARTS = [...LISTS, "provides", "policy", "hooks", "codecs", "resources", "events", "close"];
-const HOOKS = "open input beforeStep route beforeTool afterTool beforeEnd end close".split(" ");
+const HOOKS = "open input beforeStep route beforeTool beforeRun afterTool beforeEnd end close".split(" ");
 
 /** No compiler has checked these, and a misspelt policy or hook would otherwise be left out in silence. */
 function checked(parts: unknown): Parts {

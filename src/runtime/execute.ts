@@ -72,7 +72,9 @@ async function clear(lane: LiveLane, attempt: Attempt, signal: AbortSignal): Pro
     if (change) prepared = await prepare(change.args);
   }
   const passage = await pass(lane, { type: "call", ...prepared.call });
-  return passage.ok ? { ...passage, ...prepared } : denied(`Denied. ${passage.reason}`);
+  if (!passage.ok) return denied(`Denied. ${passage.reason}`);
+  for (const hook of lane.session.mounts.hooks("beforeRun")) await hook.run(prepared.call, lane);
+  return { ...passage, ...prepared };
 }
 
 /** The call has run, and the model must learn that even if the output is lost, or it would run it again. */

@@ -44,6 +44,21 @@ test.each([
   expect(Object.fromEntries(left)).toEqual({ a: "a", b: "b", c: "user" });
 });
 
+test("a save made while a call waits for approval is the user's", async () => {
+  const box = await settled({ a: "a", b: "b", mine: "old" });
+  await box.model([{ calls: [bash("echo A > a"), bash("touch b; echo B > b")].flatMap(({ calls }) => calls) }]);
+  const ask = async () => {
+    await snapshotTaken(box);
+    box.write("mine", "user");
+    return { allow: true };
+  };
+  const approver = { name: "approver", setup: () => ({ provides: { approver: { ask } } }) };
+  const session = await box.start({ plugins: [approver], permissions: { ask: ["bash(touch *)"] } });
+  await session.send("go");
+  await session.command("/undo");
+  expect(["a", "b", "mine"].map(box.read)).toEqual(["a", "b", "user"]);
+});
+
 test("a crash after such a write loses no change, and takes none of the user's", async () => {
   const box = await settled({ a: "a", c: "c" });
   await box.model([

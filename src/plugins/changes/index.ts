@@ -4,7 +4,7 @@ import type {} from "../../plugin/changes.ts";
 import { type Plugin, projectKey } from "../../plugin/index.ts";
 import type { Tracker } from "./tracker.ts";
 
-/** Work in the background starts only once a request has been in flight this long, when there is time to spare. */
+/** Work in the background starts only once the model or the user has been waited for this long, when there is time to spare. */
 const SPARE_AFTER_MS = 200;
 
 export const changes = (): Plugin => ({
@@ -41,8 +41,9 @@ export const changes = (): Plugin => ({
         (update) => {
           if (update.type !== "event") return;
           const { kind } = update.event;
-          if (kind === "request" || kind === "reply" || kind === "failure") clearTimeout(timer);
-          if (kind !== "request" || !host.find("workspace")) return;
+          const waits = kind === "request" || kind === "question";
+          if (waits || kind === "reply" || kind === "failure" || kind === "answer") clearTimeout(timer);
+          if (!waits || !host.find("workspace")) return;
           // The first call that needs the snapshot reports a failure.
           const work = () => tracker().then((ready) => ready.meanwhile());
           timer = setTimeout(() => work().catch(() => {}), SPARE_AFTER_MS).unref();
@@ -58,7 +59,7 @@ export const changes = (): Plugin => ({
           if (head && host.find("workspace") && existsSync(join(folder(), `${id}.open`)))
             await (await tracker()).recover();
         },
-        async beforeTool(call, lane) {
+        async beforeRun(call, lane) {
           if (!call.tool.readOnly && host.find("workspace")) await (await tracker()).beforeCall(call, lane);
         },
         async afterTool(output, call) {

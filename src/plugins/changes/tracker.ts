@@ -1,4 +1,4 @@
-// What changes while a turn's calls run is put down to that turn. What changes while its model thinks is the user's.
+// What changes while a turn's calls run is put down to that turn. What changes while it waits is the user's.
 
 import { renameSync, rmSync, statSync, utimesSync } from "node:fs";
 import { join, relative } from "node:path";
@@ -40,6 +40,8 @@ export class Tracker {
   private readonly indexOf: (folder: string) => Index;
   private readonly closing = new AbortController();
   private readonly queue = serial();
+  /** The calls that can be changing files now. One that waits for approval is not among them. */
+  private readonly running = new Set<string>();
   private last?: Snapshot;
   private span?: Span;
   private heartbeat?: NodeJS.Timeout;
@@ -84,13 +86,13 @@ export class Tracker {
     return this.queue(job).then(() => {});
   }
 
-  /** The model is thinking, so there is time to record what the calls so far did, or to make the first copies. */
+  /** The model or the user is thinking, so there is time to record what the calls so far did, or to make the first copies. */
   meanwhile(): Promise<void> {
     return this.inOrder(async () => {
       const { span } = this;
       if (!this.tree.local) return;
       if (!span) return this.warm();
-      if (isAtRest(span) || this.isCalling()) return;
+      if (isAtRest(span) || this.running.size) return;
       await this.restart(span, await this.capture(span), true);
     });
   }
@@ -105,13 +107,8 @@ export class Tracker {
     ignoringFailure(() => cache.prune());
   }
 
-  private isCalling(): boolean {
-    return [...this.host.session().state.lanes.values()].some(
-      ({ calls, subcalls }) => calls.length || [...subcalls.values()].some(({ result }) => !result),
-    );
-  }
-
-  async beforeCall({ tool, access }: Call, lane: Lane): Promise<void> {
+  async beforeCall({ id, tool, access }: Call, lane: Lane): Promise<void> {
+    this.running.add(id);
     const { root } = this.tree.workspace;
     // Outside a turn, a call is the user's own.
     const turn = (lane.session.main.state.turn ?? lane.state.turn)?.seq;
@@ -146,7 +143,8 @@ export class Tracker {
     });
   }
 
-  async afterCall({ details }: ToolOutput, { tool }: Call): Promise<void> {
+  async afterCall({ details }: ToolOutput, { id, tool }: Call): Promise<void> {
+    this.running.delete(id);
     this.lingers ||= tool.name === "terminal" || (details as { ended?: string } | undefined)?.ended === "background";
     if (this.host.settings.snapshots === "step") await this.catchUp();
   }
@@ -162,7 +160,9 @@ export class Tracker {
     if (!this.span || (lane.parent && main.state.turn)) return Promise.resolve();
     // A subagent in the background may be in the middle of a call.
     const othersWork = [...state.lanes.values()].some(({ name, calls }) => name !== lane.name && calls.length);
-    return othersWork ? this.catchUp() : this.settle();
+    if (othersWork) return this.catchUp();
+    this.running.clear(); // A call that was cancelled as it began has no end of its own.
+    return this.settle();
   }
 
   settle(): Promise<void> {
@@ -176,7 +176,10 @@ export class Tracker {
       const path = join(this.cache.folder, this.manifest);
       const saved = this.cache.load(this.manifest);
       const lastResult = state.events.findLast(({ kind }) => kind.endsWith("result"))?.time ?? 0;
-      const died = Math.max(statSync(path).mtimeMs + (this.isCalling() ? 2 * HEARTBEAT_MS : 0), lastResult + 1);
+      const wasCalling = [...state.lanes.values()].some(
+        ({ calls, subcalls }) => calls.length || [...subcalls.values()].some(({ result }) => !result),
+      );
+      const died = Math.max(statSync(path).mtimeMs + (wasCalling ? 2 * HEARTBEAT_MS : 0), lastResult + 1);
       try {
         if (!saved) throw new Error("its snapshot is gone from the cache");
         const { start, opening } = saved;
