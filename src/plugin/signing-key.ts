@@ -2,7 +2,7 @@ import { createPrivateKey, type KeyObject, randomBytes, sign } from "node:crypto
 import { existsSync, linkSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { codeOf, messageOf, type Signer, SwornError } from "../core/index.ts";
-import { formatKey } from "../proof/index.ts";
+import { formatKey, formatNote, type Key, parseKey } from "../proof/index.ts";
 import { makeFolder, syncFolders } from "./disk.ts";
 import { primitives } from "./primitives.ts";
 
@@ -13,6 +13,8 @@ export interface SigningKey extends Signer {
   name: string;
   publicKey: Uint8Array;
   sign(message: string): Uint8Array;
+  /** The text as a C2SP signed note. */
+  note(text: string): string;
 }
 
 /** The Ed25519 key in this file, made on first use under a random name that starts with `prefix`. */
@@ -32,7 +34,9 @@ export async function signingKey(path: string, prefix: string): Promise<SigningK
     throw new SwornError("storage", `Cannot read the signing key ${path}: ${reason}. Restore it from a backup.`);
   }
   const key = formatKey(primitives, name, publicKey);
-  return { name, publicKey, key, sign: (message) => sign(null, Buffer.from(message), privateKey) };
+  const signed = (message: string) => sign(null, Buffer.from(message), privateKey);
+  const note = (text: string) => formatNote(primitives, text, parseKey(primitives, key) as Key, signed(text));
+  return { name, publicKey, key, sign: signed, note };
 }
 
 async function createKey(path: string, kid: string): Promise<void> {

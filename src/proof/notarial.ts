@@ -23,12 +23,14 @@ const LATEST_TIME = 253_402_300_799_999;
 
 const { optional, object } = z;
 const text = z.string();
-const count = z.int().check(z.gte(0));
+export const count = z.int().check(z.gte(0));
 const time = count.check(z.lte(LATEST_TIME));
 export const money = text.check(z.regex(/^(0|[1-9]\d{0,29})$/));
 export const hash = text.check(z.regex(/^[A-Za-z0-9+/]{43}=$/));
 const cache = { cacheRead: optional(count), cacheWrite: optional(count), cacheWriteHour: optional(count) };
 const perToken = { input: count, output: count, ...cache };
+export const usage = object({ ...perToken, billed: optional(money) });
+export const price = object({ ...perToken, tiers: optional(z.array(object({ ...perToken, above: count }))) });
 
 const terms = object({
   provider: text,
@@ -37,7 +39,7 @@ const terms = object({
   baseUrl: text,
   // A quirk can add fields to a request, such as a forced call, so only the notary's own may be recorded.
   quirks: z.record(text, z.unknown()),
-  price: optional(object({ ...perToken, tiers: optional(z.array(object({ ...perToken, above: count }))) })),
+  price: optional(price),
 });
 
 const SHAPES = {
@@ -63,7 +65,7 @@ const SHAPES = {
     outcome: z.enum(["reply", "failure"]),
     commitment: hash,
     accepted: z.boolean(),
-    usage: optional(object({ ...perToken, billed: optional(money) })),
+    usage: optional(usage),
     charge: money,
     time,
   }),

@@ -1,6 +1,6 @@
 // C2SP signed notes: text that ends in a newline, an empty line, then one line for each signature:
 //   — name base64(key id, signature)
-import { concat, decodeBase64, type Primitives, sameBytes } from "./primitives.ts";
+import { concat, decodeBase64, type Primitives, sameBytes, toHex } from "./primitives.ts";
 
 export const ED25519 = 0x01;
 export const COSIGNATURE = 0x04;
@@ -22,8 +22,6 @@ export interface Note {
   text: string;
   signatures: { name: string; id: Uint8Array; signature: Uint8Array }[];
 }
-
-const toHex = (bytes: Uint8Array) => Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
 
 function keyId(primitives: Primitives, name: string, typedKey: Uint8Array): Uint8Array {
   return primitives.sha256(concat(new TextEncoder().encode(`${name}\n`), typedKey)).subarray(0, 4);
@@ -65,10 +63,18 @@ export function parseNote(primitives: Primitives, note: string): Note | undefine
   return { text: note.slice(0, split + 1), signatures };
 }
 
+/** What the note has under this key's name and id. It may be false. */
+export const signatureBy = (note: Note, key: Key): Uint8Array | undefined =>
+  note.signatures.find(({ name, id }) => name === key.name && sameBytes(id, key.id))?.signature;
+
 export async function isSignedBy(primitives: Primitives, note: Note, key: Key): Promise<boolean> {
-  const found = note.signatures.find(({ name, id }) => name === key.name && sameBytes(id, key.id));
-  return key.type === ED25519 && !!found && primitives.verify(key.publicKey, note.text, found.signature);
+  const signature = signatureBy(note, key);
+  return key.type === ED25519 && !!signature && primitives.verify(key.publicKey, note.text, signature);
 }
+
+/** Those of the keys that are sound. */
+export const parseKeys = (primitives: Primitives, texts: readonly string[] = []): Key[] =>
+  texts.flatMap((text) => parseKey(primitives, text) ?? []);
 
 export interface Checkpoint {
   origin: string;

@@ -1,7 +1,7 @@
 // The heads log's leaves, C2SP cosignatures, and the body of a witness's `add-checkpoint` call.
 import { formatHead, linesOf } from "./lines.ts";
-import { type Key, type Note, parseNote } from "./note.ts";
-import { concat, type Data, decodeBase64, type Primitives, sameBytes } from "./primitives.ts";
+import { type Key, type Note, parseNote, signatureBy } from "./note.ts";
+import { concat, type Data, decodeBase64, type Primitives } from "./primitives.ts";
 
 /** The names under which a heads log and its cosigned checkpoints travel with a record. */
 export const HEADS_LOG = "heads/log";
@@ -40,7 +40,7 @@ export function cosign(
 
 /** When this witness cosigned the note, in seconds. Undefined if it has no line there, and false if its line is bad. */
 export async function cosignedAt(primitives: Primitives, note: Note, key: Key): Promise<number | false | undefined> {
-  const blob = note.signatures.find(({ name, id }) => name === key.name && sameBytes(id, key.id))?.signature;
+  const blob = signatureBy(note, key);
   if (!blob) return undefined;
   if (blob.length !== 72) return false;
   const seconds = new DataView(blob.buffer, blob.byteOffset).getBigUint64(0);

@@ -1,7 +1,9 @@
 // Where labels come from and where they may go. The runtime asks before a flow, and the verifier asks after it.
 import picomatch from "picomatch";
+import type { Mounted } from "../core/events.ts";
 import { joinLabels } from "../core/labels.ts";
 import type { Route } from "../core/route.ts";
+import { type Primitives, toHex } from "../proof/primitives.ts";
 import { fitsPattern } from "./wildcard.ts";
 
 type Table = Record<string, string[]>;
@@ -69,22 +71,20 @@ export const networkSink = (target: unknown): string =>
 
 /**
  * An MCP server is the tool `mcp__SERVER`, and its own tools are `mcp__SERVER__NAME`. A name that providers would refuse
- * is cut and given a hash there, so the policy's spelling of it is looked for.
+ * is cut and given a hash there, so the whole one is looked for in the policy and among the session's servers.
  */
-export function serverOf(policy: LabelPolicy, tool: string): string | undefined {
+export function serverOf(primitives: Primitives, policy: LabelPolicy, tool: string, mounted: Mounted | undefined) {
   const spelt = /^mcp__(.+?)(?:__|$)/.exec(tool)?.[1];
-  const stem = /^(.*)_[0-9a-f]{6}$/.exec(spelt ?? "")?.[1];
-  if (stem === undefined) return spelt;
+  if (!spelt || !/_[0-9a-f]{6}$/.test(spelt)) return spelt;
+  const running = (mounted?.policy as { mcp?: { servers?: unknown } } | null | undefined)?.mcp?.servers;
   const inSinks = Object.keys(policy.sinks ?? {}).flatMap((sink) => serverIn(sink) ?? []);
-  const stemOf = (name: string) =>
+  const names = [...Object.keys(policy.servers ?? {}), ...inSinks, ...[running ?? []].flat().map(String)];
+  const cut = (name: string) =>
     name
       .replace(/[^A-Za-z\d-]+/g, "_")
       .slice(0, 17)
       .replace(/_$/, "");
-  const isChanged = (name: string) => !name.includes("*") && (name.length > 24 || /[^\w-]|__|_$/.test(name));
-  return (
-    [...Object.keys(policy.servers ?? {}), ...inSinks].find((name) => isChanged(name) && stemOf(name) === stem) ?? spelt
-  );
+  return names.find((name) => spelt === `${cut(name)}_${toHex(primitives.sha256(name).subarray(0, 3))}`) ?? spelt;
 }
 
 export const serverIn = (sink = ""): string | undefined => /^mcp:(.+)/.exec(sink)?.[1];
@@ -92,7 +92,7 @@ export const serverIn = (sink = ""): string | undefined => /^mcp:(.+)/.exec(sink
 export const labelsOfServer = (policy: LabelPolicy, server: string | undefined): string[] =>
   labelsIn(policy.servers, (pattern) => server !== undefined && fitsPattern(pattern, server));
 
-export const labelsOfTool = (policy: LabelPolicy, tool: string, server = serverOf(policy, tool)): string[] => [
+export const labelsOfTool = (policy: LabelPolicy, tool: string, server: string | undefined): string[] => [
   ...labelsIn(policy.tools, (pattern) => fitsPattern(pattern, tool)),
   ...labelsOfServer(policy, server),
 ];

@@ -1,7 +1,8 @@
 // The settings and the auditor's trust file write these policies in the same way.
 import * as z from "zod/mini";
 
-const text = (pattern: RegExp, message: string) => z.string().check(z.refine((value) => pattern.test(value), message));
+export const textThat = (fits: (text: string) => boolean, advice: string) => z.string().check(z.refine(fits, advice));
+const text = (pattern: RegExp, advice: string) => textThat((value) => pattern.test(value), advice);
 
 /** A key that is refused is named, which the key schema of a record would not do. */
 const keyed = <T extends z.ZodMiniType>(value: T, pattern: RegExp, advice: string) =>

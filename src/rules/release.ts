@@ -1,7 +1,7 @@
 // A release is a signed note whose text is two lines: `sworn/release/v1`, and its fields as JSON.
-
-import { isSignedBy, parseKey, parseNote } from "../proof/note.ts";
-import { type Primitives, sameBytes } from "../proof/primitives.ts";
+import { type Entry, isKind } from "../core/events.ts";
+import { isSignedBy, parseKeys, parseNote, signatureBy } from "../proof/note.ts";
+import type { Primitives } from "../proof/primitives.ts";
 import type { Release } from "./flows.ts";
 
 declare module "../core/events.ts" {
@@ -14,7 +14,7 @@ const DOMAIN = "sworn/release/v1\n";
 
 export const releaseText = (release: Release): string => `${DOMAIN}${JSON.stringify(release)}\n`;
 
-export type Opened =
+type Opened =
   | { ok: true; release: Release; approver: string }
   /** Unless it is `forged`, it may be sound under another list of approvers or in another session. */
   | { ok: false; cause: string; forged: boolean };
@@ -23,19 +23,28 @@ export async function openRelease(
   primitives: Primitives,
   text: unknown,
   session: string | undefined,
-  approvers: readonly string[] = [],
+  approvers?: readonly string[],
 ): Promise<Opened> {
   const note = typeof text === "string" ? parseNote(primitives, text) : undefined;
   const release = note?.text.startsWith(DOMAIN) ? fieldsOf(note.text.slice(DOMAIN.length)) : undefined;
   if (!note || !release) return { ok: false, forged: true, cause: "it is not a well-formed release" };
-  const key = approvers
-    .map((approver) => parseKey(primitives, approver))
-    .find((key) => key && note.signatures.some(({ name, id }) => name === key.name && sameBytes(id, key.id)));
+  const key = parseKeys(primitives, approvers).find((approver) => signatureBy(note, approver));
   if (!key) return { ok: false, forged: false, cause: "its signer is not one of the approvers" };
   if (!(await isSignedBy(primitives, note, key)))
     return { ok: false, forged: true, cause: `${key.name} did not sign it` };
   if (release.session !== session) return { ok: false, forged: false, cause: `it is for session ${release.session}` };
   return { ok: true, release, approver: key.name };
+}
+
+/** The releases among a session's events that count. */
+export async function releasesIn(
+  primitives: Primitives,
+  { id, events }: { id: string; events: readonly Entry[] },
+  approvers?: readonly string[],
+): Promise<Release[]> {
+  const notes = events.flatMap((entry) => (isKind(entry, "labels.release") ? entry.body.note : []));
+  const opened = await Promise.all(notes.map((note) => openRelease(primitives, note, id, approvers)));
+  return opened.flatMap((found) => (found.ok ? found.release : []));
 }
 
 function fieldsOf(json: string): Release | undefined {

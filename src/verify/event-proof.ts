@@ -2,7 +2,7 @@
 import { SwornError } from "../core/errors.ts";
 import type { Header } from "../core/events.ts";
 import { commitTo, formatEventLine, parseEventLine } from "../proof/lines.ts";
-import { isSignedBy, parseCheckpoint, parseKey, parseNote } from "../proof/note.ts";
+import { isSignedBy, parseCheckpoint, parseKeys, parseNote } from "../proof/note.ts";
 import { decodeBase64, type Primitives } from "../proof/primitives.ts";
 import { checkInclusion, hashesOf, proveInclusion } from "../proof/proofs.ts";
 import type { CheckedRecord } from "../proof/record.ts";
@@ -52,7 +52,7 @@ function parseProof(primitives: Primitives, text: string) {
 /** Throws a `Refutation` unless the proof holds. */
 export async function checkEventProof(primitives: Primitives, text: string, trust: Trust) {
   const { index, path, line, note, checkpoint, session } = parseProof(primitives, text);
-  const keys = (trust.keys ?? []).flatMap((key) => parseKey(primitives, key) ?? []);
+  const keys = parseKeys(primitives, trust.keys);
   if (!(await Promise.all(keys.map((key) => isSignedBy(primitives, note, key)))).includes(true)) {
     throw new Refutation("Its checkpoint is not signed by a trusted key.", index);
   }

@@ -3,6 +3,7 @@ import type * as z from "zod/mini";
 import { isFields, parseArguments, repair, usualName } from "../core/arguments.ts";
 import type { Event, Intent, Json } from "../core/events.ts";
 import type { State } from "../core/state.ts";
+import type { Primitives } from "../proof/primitives.ts";
 import * as flows from "../rules/flows.ts";
 import { Refutation } from "./claim.ts";
 import { unwrapped } from "./replay.ts";
@@ -25,6 +26,8 @@ export function recordedPolicy<T extends z.ZodMiniType>(plugin: string, schema: 
     return last.policy;
   };
 }
+
+type Scene = { state: State; policy: flows.LabelPolicy; primitives: Primitives };
 
 interface Use {
   tool: string;
@@ -57,7 +60,7 @@ export function exposedTo(intent: Intent | undefined, policy: flows.LabelPolicy)
 }
 
 /** The labels that a policy gives to a result, by each account of its call. */
-export function sourcesOf({ lane, body }: Event<"result" | "subresult">, state: State, policy: flows.LabelPolicy) {
+export function sourcesOf({ lane, body }: Event<"result" | "subresult">, { state, policy, primitives }: Scene) {
   const { written, run, intent } = usesOf(body.call, lane, state);
   const root = state.session?.cwd ?? "/";
   const places = flows.placesOf(policy, root);
@@ -67,23 +70,24 @@ export function sourcesOf({ lane, body }: Event<"result" | "subresult">, state: 
 
   function labelsOf(use: Use | undefined): string[] {
     if (!use || !ran) return [];
-    if (use.isManual) return flows.labelsOfServer(policy, flows.serverOf(policy, use.tool));
+    const server = flows.serverOf(primitives, policy, use.tool, state.mounted);
+    if (use.isManual) return flows.labelsOfServer(policy, server);
     const exposed = ROAMING.has(use.tool) ? exposedTo(intent, policy) : [];
     const named = FILE_TOOLS.has(use.tool) ? at(use.args.path) : [];
-    return [...flows.labelsOfTool(policy, use.tool), ...named, ...exposed];
+    return [...flows.labelsOfTool(policy, use.tool, server), ...named, ...exposed];
   }
   const stamped = (body.asOf ?? []).flatMap(({ source }) => (source.startsWith("/") ? at(source) : []));
   return { run: [...labelsOf(run), ...stamped], written: labelsOf(written) };
 }
 
 /** The sinks that a call reaches when it starts. */
-export function outletsOf({ lane, body }: Event<"call" | "subcall">, state: State, policy: flows.LabelPolicy) {
+export function outletsOf({ lane, body }: Event<"call" | "subcall">, { state, policy, primitives }: Scene) {
   const { written, run } = usesOf(body.call, lane, state, body);
   const { allowNetwork, sandbox } = fieldsOf(fieldsOf(state.mounted?.policy).workspace);
   const opened = body.walls?.network;
 
   function sinkOf({ tool, args }: Use): string | undefined {
-    const server = flows.serverOf(policy, tool);
+    const server = flows.serverOf(primitives, policy, tool, state.mounted);
     if (server) return `mcp:${server}`;
     if (tool !== "bash") return opened || tool === "fetch" ? flows.networkSink(args.url) : undefined;
     return opened || args.network || allowNetwork || sandbox === "danger-full-access" ? "network" : undefined;

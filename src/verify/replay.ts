@@ -5,6 +5,7 @@ import { type Entry, isKind, type Json, MAIN } from "../core/events.ts";
 import type { State } from "../core/state.ts";
 import type { Content } from "../rules/changes.ts";
 import { applyEdits, editsOf } from "../rules/edit.ts";
+import { spelled } from "../rules/flows.ts";
 
 const TEXT = { type: "string" };
 const EDIT = { old: TEXT, new: TEXT, all: { type: "boolean" } };
@@ -46,12 +47,7 @@ export function fileCall(entry: Entry, before: State): FileCall | undefined {
 
 /** The path from the root, or undefined outside it. */
 export function pathUnder(root: string, path: string): string | undefined {
-  const names: string[] = [];
-  for (const name of (path.startsWith("/") ? path : `${root}/${path}`).split("/")) {
-    if (name === "..") names.pop();
-    else if (name && name !== ".") names.push(name);
-  }
-  const [absolute, base] = [`/${names.join("/")}`, root.replace(/\/?$/, "/")];
+  const [absolute, base] = [spelled(root, path), root.replace(/\/?$/, "/")];
   return absolute.startsWith(base) && !path.startsWith("~/") ? absolute.slice(base.length) : undefined;
 }
 

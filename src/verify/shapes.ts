@@ -3,20 +3,16 @@
 import * as z from "zod/mini";
 import { array, object, optional } from "zod/mini";
 import { type Entry, isPluginKind, type Kind } from "../core/events.ts";
+import { count, money, price, usage } from "../proof/notarial.ts";
 
 const text = z.string();
 const flag = z.boolean();
-const count = z.int().check(z.gte(0));
-const money = z.string().check(z.regex(/^(0|[1-9]\d{0,29})$/));
 const texts = array(text);
 
 const blobFields = { blob: text, size: count, sha256: text };
 const blob = object(blobFields);
 const images = optional(array(object({ ...blobFields, mediaType: text })));
 const asOf = optional(array(object({ source: text, version: optional(text), date: optional(z.number()) })));
-const cache = { cacheRead: optional(count), cacheWrite: optional(count), cacheWriteHour: optional(count) };
-const perToken = { input: count, output: count, ...cache };
-const usage = optional(object({ ...perToken, billed: optional(money) }));
 const sections = array(object({ name: text, text }));
 const mounted = { plugins: texts, kinds: z.record(text, object({ skippable: flag })) };
 const intent = object({ call: text, tool: optional(text), repeatable: optional(flag) });
@@ -56,7 +52,7 @@ const SHAPES: Record<Exclude<Kind, `${string}.${string}`>, z.ZodMiniType> = {
     baseUrl: text,
     contextWindow: count,
     maxOutput: optional(count),
-    price: optional(object({ ...perToken, tiers: optional(array(object({ ...perToken, above: count }))) })),
+    price: optional(price),
     quirks: object({}),
   }),
   setup: object({ sections, tools: array(object({ name: text, description: text })) }),
@@ -74,8 +70,8 @@ const SHAPES: Record<Exclude<Kind, `${string}.${string}`>, z.ZodMiniType> = {
     reserve: optional(money),
     aside: optional(text),
   }),
-  reply: object({ parts: array(part), stop: z.enum(["end", "length", "refused"]), usage }),
-  failure: object({ code: text, message: text, accepted: flag, usage }),
+  reply: object({ parts: array(part), stop: z.enum(["end", "length", "refused"]), usage: optional(usage) }),
+  failure: object({ code: text, message: text, accepted: flag, usage: optional(usage) }),
   call: intent,
   result,
   subcall: intent,

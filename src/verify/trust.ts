@@ -1,31 +1,36 @@
-// The trust file: the auditor's keys and policy, as JSON with comments. Each claim declares the keys that it reads.
+// The trust file: the auditor's keys and policy, as JSON with comments.
 import { type ParseError, parse, printParseErrorCode } from "jsonc-parser";
 import * as z from "zod/mini";
 import { SwornError } from "../core/errors.ts";
-import { ED25519, parseKey } from "../proof/note.ts";
+import { COSIGNATURE, ED25519, parseKey } from "../proof/note.ts";
 import type { Primitives } from "../proof/primitives.ts";
-import * as budget from "./claims/budget.ts";
-import * as flows from "./claims/flows.ts";
-import * as freshness from "./claims/freshness.ts";
-import * as integrity from "./claims/integrity.ts";
-import * as receipts from "./claims/receipts.ts";
-import * as witnessed from "./claims/witnessed.ts";
+import { labelPolicy, maxAge, textThat } from "../rules/provenance-schema.ts";
 import { describeIssue } from "./shapes.ts";
 
 const MAX_LENGTH = 1_000_000;
 
-/** The schema of a C2SP verifier key, which stays text. Its type is Ed25519 unless given. */
-export type KeyField = (type?: number) => z.ZodMiniString<string>;
+const isDate = (text: string) => /^\d{4}-\d\d-\d\d(T.+(Z|[+-]\d\d:\d\d))?$/.test(text) && Date.parse(text) >= 0;
 
-const schema = (key: KeyField) =>
-  z.strictObject({
-    ...integrity.trustKeys(key),
-    ...witnessed.trustKeys(key),
-    ...receipts.trustKeys(key),
-    ...budget.trustKeys,
-    ...flows.trustKeys,
-    ...freshness.trustKeys,
-  });
+function schema(primitives: Primitives) {
+  const keys = (type: number) => {
+    const advice = `is not a sound verifier key of type ${type}, written name+id+key`;
+    return z.array(textThat((text) => parseKey(primitives, text)?.type === type, advice));
+  };
+  return z.partial(
+    z.strictObject({
+      keys: keys(ED25519),
+      witnesses: keys(COSIGNATURE),
+      /** How many of the witnesses must have cosigned. By default it is more than half. */
+      quorum: z.int().check(z.gte(1)),
+      notaries: keys(ED25519),
+      /** The auditor's own ceiling. */
+      budget: textThat((text) => /^\d+(\.\d{1,12})?$/.test(text), 'must be dollars, such as "2.50"'),
+      labels: labelPolicy,
+      maxAge,
+      versions: z.record(z.string(), textThat(isDate, "must be a date such as 2026-03-01 or 2026-03-01T09:00:00Z")),
+    }),
+  );
+}
 
 export type Trust = z.infer<ReturnType<typeof schema>>;
 
@@ -46,16 +51,7 @@ export function parseTrust(primitives: Primitives, text: string, name = "The tru
     const line = source.slice(0, error.offset).split("\n").length;
     throw refuse(`line ${line} is not JSON (${printParseErrorCode(error.error)})`);
   }
-  const key: KeyField = (type = ED25519) =>
-    z
-      .string()
-      .check(
-        z.refine(
-          (text) => parseKey(primitives, text)?.type === type,
-          `is not a sound verifier key of type ${type}, written name+id+key`,
-        ),
-      );
-  const result = schema(key).safeParse(value);
+  const result = schema(primitives).safeParse(value);
   if (!result.success) throw refuse(describeIssue(result.error));
   const { quorum = 0, witnesses = [] } = result.data;
   if (quorum > witnesses.length) throw refuse(`its quorum is ${quorum}, and it names fewer witnesses than that`);

@@ -243,10 +243,17 @@ test("labelled data reaches no network, server or subagent that the policy does 
   expect((await box.audit(session)).flows.data).toMatchObject({ sinks: { "mcp:crm": ["customer"] } });
 });
 
-test.each(["crm", "acme.com/crm"])("all that the MCP server %s says has its labels", async (name) => {
+test.each([
+  ["crm", "crm"],
+  ["acme.com/crm", "acme.com/crm"],
+  ["acme.com/crm", "acme.com/*"],
+  ["acme-internal-tools-crm-server", "acme-internal-tools-crm-server"],
+])("all that the MCP server %s says has the labels of %s", async (name, pattern) => {
   const args = [fileURLToPath(new URL("../extensions/server.mjs", import.meta.url))];
   const options = { mcpServers: { [name]: { command: process.execPath, args } } };
-  const box = await project({}, { servers: { [name]: ["customer"] }, sinks: { [`mcp:${name}`]: ["customer"] } });
+  // In a tool's name, the first differs from the last case only by its hash.
+  const servers = { "acme-internal-tools-wiki-server": [], [pattern]: ["customer"] };
+  const box = await project({}, { servers, sinks: { [`mcp:${pattern}`]: ["customer"] } });
   const group = groupName(name);
   const calls = [call("use", { tool: group }), call(group, { resource: "note://plan" }), call(`${group}__echo`)];
   const hosted = await box.start("hosted", options);

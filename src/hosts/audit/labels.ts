@@ -2,8 +2,8 @@ import { isKind } from "../../core/events.ts";
 import { joinLabels } from "../../core/labels.ts";
 import type { Flows } from "../../plugin/flows.ts";
 import { primitives } from "../../plugin/primitives.ts";
-import { barred, type LabelPolicy, type Release } from "../../rules/flows.ts";
-import { openRelease } from "../../rules/release.ts";
+import { barred, type LabelPolicy } from "../../rules/flows.ts";
+import { releasesIn } from "../../rules/release.ts";
 import type { Sound } from "./stored.ts";
 
 /** The labels of a session that may not leave in a bundle or proof. The releases that count are those of `exported`. */
@@ -14,11 +14,5 @@ export async function unexportable({ events }: Sound, flows: Flows | undefined, 
     isKind(entry, "session") || isKind(entry, "mounted") ? [entry.body.policy as { labels?: LabelPolicy } | null] : [],
   );
   const policy = stated.findLast((found) => found?.labels)?.labels;
-  if (!policy) return [];
-  const releases: Release[] = [];
-  for (const { body } of exported.events.filter((entry) => isKind(entry, "labels.release"))) {
-    const found = await openRelease(primitives, body.note, exported.id, policy.approvers);
-    if (found.ok) releases.push(found.release);
-  }
-  return barred(policy, labels, "export", releases);
+  return policy ? barred(policy, labels, "export", await releasesIn(primitives, exported, policy.approvers)) : [];
 }

@@ -6,6 +6,7 @@ import { primitives } from "../../plugin/primitives.ts";
 import { linesOf } from "../../proof/lines.ts";
 import { type CheckedRecord, checkRecord } from "../../proof/record.ts";
 import { type Evidence, linkedSession } from "../../verify/evidence.ts";
+import { asText, parseObject } from "../../wire/json.ts";
 import { gatherAttachments } from "./attachments.ts";
 
 export interface Machine {
@@ -34,12 +35,8 @@ export async function readSound(store: Store, id: string): Promise<Sound> {
 /** The session that a record says it was forked from. Only its first line is read, and nothing is checked. */
 export function forkedFrom(bytes: Uint8Array): string | undefined {
   const [first] = linesOf(bytes);
-  try {
-    const id = JSON.parse(first?.text ?? "").body.parent.session;
-    return typeof id === "string" ? id : undefined;
-  } catch {
-    return undefined;
-  }
+  const { body } = (parseObject(first?.text ?? "") ?? {}) as { body?: { parent?: { session?: unknown } } };
+  return asText(body?.parent?.session) || undefined;
 }
 
 /** The sessions that a record descends from and that are still stored, the nearest first. */

@@ -12,7 +12,7 @@ import { replaceFile } from "../../plugin/own-file.ts";
 import { primitives } from "../../plugin/primitives.ts";
 import { type SigningKey, signingKey } from "../../plugin/signing-key.ts";
 import { type Notarial, notarialText } from "../../proof/notarial.ts";
-import { COSIGNATURE, formatKey, formatNote, type Key, parseKey } from "../../proof/note.ts";
+import { COSIGNATURE, formatKey } from "../../proof/note.ts";
 
 const CLIENT = /^[a-z0-9][a-z0-9_-]{0,63}$/;
 const FIRST_CLIENT = "default";
@@ -53,12 +53,7 @@ export class Folder {
       replaceFile(this.at("token"), `${token}\n`);
       replaceFile(this.at("clients", FIRST_CLIENT), hashOf(token));
     }
-    const key = parseKey(primitives, signer.key) as Key;
-    const sign: Sign = (type, fields) => {
-      const text = notarialText(type, fields);
-      return formatNote(primitives, text, key, signer.sign(text));
-    };
-    return { sign, witness: await this.witnessKey() };
+    return { sign: (type, fields) => signer.note(notarialText(type, fields)), witness: await this.witnessKey() };
   }
 
   /** Returns the new key, which signs from the next start on. */

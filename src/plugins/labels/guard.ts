@@ -2,7 +2,7 @@
 
 import { pathsNamedIn } from "../../plugin/flows.ts";
 import type { Call, Entry, Host, Lane, Route, ToolOutput, Verdict, Walls } from "../../plugin/index.ts";
-import { isKind, joinLabels, joinWalls } from "../../plugin/index.ts";
+import { isKind, joinLabels, joinWalls, primitives } from "../../plugin/index.ts";
 import {
   governed,
   type LabelPolicy,
@@ -107,9 +107,10 @@ export class Guard {
 
   /** `use` is only ever the reading of a manual. A server writes its own, and may put anything in it. */
   private givenBy({ tool, args, access }: Call): string[] {
-    const { policy } = this;
-    if (tool.name !== "use") return labelsOfTool(policy, tool.name, serverIn(access.sink));
-    return labelsOfServer(policy, serverOf(policy, (args as { tool: string }).tool));
+    const { policy, host } = this;
+    const serverOfTool = (name: string) => serverOf(primitives, policy, name, host.session().state.mounted);
+    if (tool.name === "use") return labelsOfServer(policy, serverOfTool((args as { tool: string }).tool));
+    return labelsOfTool(policy, tool.name, serverIn(access.sink) ?? serverOfTool(tool.name));
   }
 
   /** Those who see the call's arguments, and whatever it reads. */

@@ -2,10 +2,9 @@
 import { existsSync, readdirSync, realpathSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { joinLabels } from "../../plugin/index.ts";
+import { isUnder } from "../../plugin/walls.ts";
 import { foldedName, governed, isAt, type LabelPolicy, labelsOfPath, type Place, placesOf } from "../../rules/flows.ts";
 import type { Registry } from "./registry.ts";
-
-export const isUnder = (path: string, folder: string): boolean => `${path}/`.startsWith(folder.replace(/\/?$/, "/"));
 
 export const ancestry = (path: string): string[] =>
   dirname(path) === path ? [path] : [path, ...ancestry(dirname(path))];

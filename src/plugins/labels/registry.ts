@@ -2,6 +2,7 @@
 import { appendFileSync, closeSync, mkdirSync, openSync, readSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { type Host, joinLabels } from "../../plugin/index.ts";
+import { parseObject } from "../../wire/json.ts";
 
 /** A call that may be writing. It is listed before the call starts, so that a crash loses no label. */
 export interface Watch {
@@ -58,7 +59,8 @@ export class Registry {
     }
     const whole = bytes.lastIndexOf("\n") + 1;
     for (const text of bytes.toString("utf8", 0, whole).split("\n")) {
-      const line = parsed(text);
+      // A line that a crash cut short belongs to a watch that is still open, and is found again.
+      const line = text && (parseObject(text) as Line | undefined);
       if (line) this.apply(line);
     }
     this.size += whole;
@@ -74,14 +76,5 @@ export class Registry {
     } else if (!line.session || line.session === this.host.session().id) {
       this.labelled.set(line.path, joinLabels(this.labelled.get(line.path) ?? [], line.labels));
     }
-  }
-}
-
-/** A line that a crash cut short belongs to a watch that is still open, and is found again. */
-function parsed(text: string): Line | undefined {
-  try {
-    return text ? JSON.parse(text) : undefined;
-  } catch {
-    return undefined;
   }
 }

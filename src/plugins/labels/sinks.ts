@@ -1,15 +1,13 @@
 // The policy's sinks, with the releases that approvers have signed.
 
 import type { Flows } from "../../plugin/flows.ts";
-import { type Entry, type Host, isKind, type Lane, primitives, type Route, SwornError } from "../../plugin/index.ts";
+import { type Host, type Lane, primitives, type Route, SwornError } from "../../plugin/index.ts";
 import { notaryOf } from "../../plugin/notary.ts";
-import { barred, type LabelPolicy, type Release, sinksOfRequest } from "../../rules/flows.ts";
-import { type Opened, openRelease } from "../../rules/release.ts";
+import { barred, type LabelPolicy, sinksOfRequest } from "../../rules/flows.ts";
+import { openRelease, releasesIn } from "../../rules/release.ts";
 import type { Registry } from "./registry.ts";
 
 export class Sinks implements Flows {
-  private readonly opened = new WeakMap<Entry, Opened>();
-
   constructor(
     private readonly host: Host,
     private readonly policy: LabelPolicy,
@@ -18,15 +16,7 @@ export class Sinks implements Flows {
 
   async barred(labels: readonly string[], sink: string, session?: Parameters<Flows["barred"]>[2]): Promise<string[]> {
     if (!barred(this.policy, labels, sink).length) return [];
-    const { id, events } = session ?? this.running();
-    const releases: Release[] = [];
-    for (const entry of events) {
-      if (!isKind(entry, "labels.release")) continue;
-      const found =
-        this.opened.get(entry) ?? (await openRelease(primitives, entry.body.note, id, this.policy.approvers));
-      this.opened.set(entry, found);
-      if (found.ok) releases.push(found.release);
-    }
+    const releases = await releasesIn(primitives, session ?? this.running(), this.policy.approvers);
     return barred(this.policy, labels, sink, releases);
   }
 

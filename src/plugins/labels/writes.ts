@@ -4,8 +4,9 @@ import { basename, join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Call, codeOf, type Host, type Lane, SwornError, type ToolOutput } from "../../plugin/index.ts";
 import { shellQuote } from "../../plugin/shells.ts";
+import { isUnder } from "../../plugin/walls.ts";
 import { gitFolderOf } from "./history.ts";
-import { ancestry, isUnder } from "./places.ts";
+import { ancestry } from "./places.ts";
 import type { Registry, Watch } from "./registry.ts";
 
 /** The kernel dates files by a clock that lags by up to 10 ms. */

@@ -1,18 +1,10 @@
 // Recomputes the ledger: each reserve covers its request's bound and fits under the ceiling, and so does each charge.
-import * as z from "zod/mini";
 import type { Event } from "../../core/events.ts";
 import { boundInput, formatDollars, parseDollars, reserveFor } from "../../core/ledger.ts";
 import { laneOf, type State } from "../../core/state.ts";
 import { type Claim, Refutation, type Verdict } from "../claim.ts";
 import { counted } from "../words.ts";
 import { receipts } from "./receipts.ts";
-
-/** `budget` is the auditor's own ceiling, in dollars. */
-export const trustKeys = {
-  budget: z.optional(
-    z.string().check(z.refine((text) => /^\d+(\.\d{1,12})?$/.test(text), 'must be dollars, such as "2.50"')),
-  ),
-};
 
 const AFFECT_COST = new Set(["budget", "route", "request", "reply", "failure"]);
 

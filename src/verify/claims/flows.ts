@@ -1,5 +1,4 @@
 // Follows labels through the record under the auditor's policy, and asks of each flow what the runtime should have asked.
-import * as z from "zod/mini";
 import { type Entry, isKind, MAIN } from "../../core/events.ts";
 import { joinLabels } from "../../core/labels.ts";
 import type { State } from "../../core/state.ts";
@@ -11,9 +10,6 @@ import { type Claim, Refutation, type Verdict } from "../claim.ts";
 import { exposedTo, outletsOf, recordedPolicy, sourcesOf } from "../provenance.ts";
 import { counted } from "../words.ts";
 
-export const trustKeys = { labels: z.optional(labelPolicy) };
-
-const RECEIPT: string = "notary.receipt";
 /** The runtime gives these all the labels of their lane. */
 const DERIVED = new Set(["reply", "call", "result"]);
 /** Without one of these bodies, a source or a destination may be missed. */
@@ -49,8 +45,13 @@ export const flows: Claim = (audit) => {
     }
     if (!isKind(entry, "result") && !isKind(entry, "subresult")) return [];
     const own = ownPolicy(state);
-    if (own && !isCopy) requireLabels(entry, sourcesOf(entry, state, own).run, "the session's own policy gives it");
-    const { run, written } = sourcesOf(entry, state, policy);
+    if (own && !isCopy)
+      requireLabels(
+        entry,
+        sourcesOf(entry, { state, policy: own, primitives }).run,
+        "the session's own policy gives it",
+      );
+    const { run, written } = sourcesOf(entry, { state, policy, primitives });
     const learnt = children.get(`${entry.lane} ${entry.body.call}`)?.flatMap((lane) => heldBy(lane, state));
     return [...run, ...written, ...(learnt ?? [])];
   }
@@ -60,11 +61,11 @@ export const flows: Claim = (audit) => {
     const route = state.lanes.get(entry.lane)?.route;
     if (entry.kind === "request" && route)
       return sinksOfRequest(route, entry.lane !== MAIN).map((sink) => [sink, labels]);
-    if (entry.kind === RECEIPT && state.events.at(-1)?.kind === "reply") return [["notary", labels]];
+    if (entry.kind === "notary.receipt" && state.events.at(-1)?.kind === "reply") return [["notary", labels]];
     if (!isKind(entry, "call") && !isKind(entry, "subcall")) return [];
     // A command can send all that it sees. Any other call sends its arguments, which are as old as its reply.
     const ofArguments = (entry.kind === "call" && carried[Number.parseInt(entry.body.call, 10)]) || labels;
-    return outletsOf(entry, state, policy).map(({ sink, isCommand }) => [
+    return outletsOf(entry, { state, policy, primitives }).map(({ sink, isCommand }) => [
       sink,
       isCommand ? joinLabels(labels, exposedTo(entry.body, policy)) : ofArguments,
     ]);

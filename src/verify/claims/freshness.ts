@@ -1,8 +1,8 @@
 // An answer is as of its oldest input. The auditor's own dates for the versions that they hold replace the record's.
-import * as z from "zod/mini";
 import { type Entry, isKind, MAIN } from "../../core/events.ts";
 import type { State } from "../../core/state.ts";
 import { parseNotarial } from "../../proof/notarial.ts";
+import { toHex } from "../../proof/primitives.ts";
 import {
   type Ages,
   describeAges,
@@ -17,20 +17,6 @@ import { spelled } from "../../rules/flows.ts";
 import { maxAge } from "../../rules/provenance-schema.ts";
 import { type Claim, Refutation, type Verdict } from "../claim.ts";
 import { recordedPolicy, usesOf } from "../provenance.ts";
-
-const date = z
-  .string()
-  .check(
-    z.refine(
-      (text) => /^\d{4}-\d\d-\d\d(T.+(Z|[+-]\d\d:\d\d))?$/.test(text) && Date.parse(text) >= 0,
-      "must be a date such as 2026-03-01 or 2026-03-01T09:00:00Z",
-    ),
-  );
-
-export const trustKeys = {
-  maxAge: z.optional(maxAge),
-  versions: z.optional(z.record(z.string(), date)),
-};
 
 /** The gate is asked a moment before the request is recorded. */
 const GRACE_MS = 60_000;
@@ -49,8 +35,7 @@ export const freshness: Claim = ({ trust, primitives, verdict }) => {
   /** The auditor's date for a result, if its whole text is a version that they hold. */
   function heldDate(entry: Entry): number | undefined {
     if (!versions.size || !isKind(entry, "result")) return undefined;
-    const hex = Array.from(primitives.sha256(entry.body.text), (byte) => byte.toString(16).padStart(2, "0"));
-    return versions.get(`sha256:${hex.join("")}`);
+    return versions.get(`sha256:${toHex(primitives.sha256(entry.body.text))}`);
   }
 
   /** A read whose stamp is gone, or names another source, is still a read of that file. */

@@ -1,5 +1,4 @@
 // The commitments and checkpoints hold before any claim starts. This adds keys, blobs, order and what is missing.
-import * as z from "zod/mini";
 import { messageOf } from "../../core/errors.ts";
 import { type Entry, isKind } from "../../core/events.ts";
 import { blobsIn, prunedIn } from "../../proof/blobs.ts";
@@ -7,11 +6,8 @@ import { checkBlob } from "../blobs.ts";
 import { type Audit, type Claim, Refutation } from "../claim.ts";
 import { checkAncestry } from "../links.ts";
 import { order } from "../order.ts";
-import type { KeyField } from "../trust.ts";
 import { counted, eventList } from "../words.ts";
 import { receipts } from "./receipts.ts";
-
-export const trustKeys = (key: KeyField) => ({ keys: z.optional(z.array(key())) });
 
 export const integrity: Claim = (audit) => {
   const { record, trust } = audit;

@@ -1,17 +1,12 @@
 // What a notary adds to other claims. It is one observer, shared by `audit.use(receipts)`.
-import * as z from "zod/mini";
 import { type Entry, isKind } from "../../core/events.ts";
 import { formatDollars, parseDollars } from "../../core/ledger.ts";
 import type { State } from "../../core/state.ts";
 import { type Notarial, parseNotarial } from "../../proof/notarial.ts";
-import { isSignedBy, type Key, parseKey } from "../../proof/note.ts";
-import { sameBytes } from "../../proof/primitives.ts";
+import { isSignedBy, type Key, parseKeys, signatureBy } from "../../proof/note.ts";
 import { type Audit, type Observer, Refutation, type Verdict } from "../claim.ts";
 import { Notarised } from "../notarised.ts";
-import type { KeyField } from "../trust.ts";
 import { counted, eventList } from "../words.ts";
-
-export const trustKeys = (key: KeyField) => ({ notaries: z.optional(z.array(key())) });
 
 const SIGNED = ["notary.grant", "notary.receipt", "notary.statement"];
 const SIGNATURES_IN_FLIGHT = 256;
@@ -32,7 +27,7 @@ export class Receipts implements Observer {
 
   constructor(private readonly audit: Audit) {
     this.found = new Notarised(audit);
-    this.notaries = (audit.trust.notaries ?? []).map((text) => parseKey(audit.primitives, text) as Key);
+    this.notaries = parseKeys(audit.primitives, audit.trust.notaries);
   }
 
   see(entry: Entry, state: State): Promise<void> | undefined {
@@ -66,7 +61,7 @@ export class Receipts implements Observer {
     const [signature] = parsed?.note.signatures ?? [];
     if (!parsed || !signature) throw new Refutation(`It is not a well-formed ${type}.`);
     const { note, fields } = parsed;
-    const notary = this.notaries.find(({ name, id }) => name === signature.name && sameBytes(id, signature.id));
+    const notary = this.notaries.find((key) => signatureBy(note, key));
     if (!notary) this.stranger ??= signature.name;
     else {
       const judge = (genuine: boolean) => {

@@ -1,22 +1,14 @@
 // Every head that the log has for the session must be a checkpoint of its record. All are scanned, because an
 // inclusion proof would miss a second, conflicting one.
-import * as z from "zod/mini";
-import { COSIGNATURE, isSignedBy, type Key, parseCheckpoint, parseKey, parseNote } from "../../proof/note.ts";
+import { isSignedBy, type Key, parseCheckpoint, parseKey, parseKeys, parseNote } from "../../proof/note.ts";
 import { type Data, sameBytes } from "../../proof/primitives.ts";
 import { hashesOf } from "../../proof/proofs.ts";
 import { leafHash } from "../../proof/tree.ts";
 import { COSIGNED, cosignedAt, HEADS_LOG, leavesOf, rootIn } from "../../proof/witnessing.ts";
 import { type Audit, type Claim, Refutation, type Verdict } from "../claim.ts";
-import type { KeyField } from "../trust.ts";
 import { counted } from "../words.ts";
 
 const MAX_CHECKPOINTS = 64;
-
-/** `quorum` is how many of the witnesses must have cosigned. By default it is more than half. */
-export const trustKeys = (key: KeyField) => ({
-  witnesses: z.optional(z.array(key(COSIGNATURE))),
-  quorum: z.optional(z.int().check(z.gte(1))),
-});
 
 export const witnessed: Claim = (audit) => ({ conclude: ({ session }) => judge(audit, session?.id ?? "") });
 
@@ -38,7 +30,7 @@ async function judge(audit: Audit, session: string): Promise<Verdict> {
   }
 
   const { length } = record.events;
-  const keys = (trust.witnesses ?? []).map((text) => parseKey(primitives, text) as Key);
+  const keys = parseKeys(primitives, trust.witnesses);
   // A cosignature does not cover the witness's name, so one key under two names is one witness.
   const witnesses = [...new Map(keys.map((key) => [primitives.toBase64(key.publicKey), key])).values()];
   const quorum = trust.quorum ?? Math.floor(witnesses.length / 2) + 1;

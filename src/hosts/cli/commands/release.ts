@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Command } from "commander";
 import type {} from "../../../plugin/flows.ts";
-import { formatNote, type Key, parseKey, primitives, SwornError } from "../../../plugin/index.ts";
+import { SwornError, signingKey } from "../../../plugin/index.ts";
 import { agentFrom, withFolderFlag } from "../flags.ts";
 import { print } from "../output.ts";
 
@@ -37,11 +37,7 @@ export default function (command: Command): void {
 
 async function run(wanted: string | undefined, flags: Flags): Promise<void> {
   const agent = await agentFrom({ cd: flags.cd });
-  const approver = async () =>
-    (await import("../../../plugin/signing-key.ts")).signingKey(
-      flags.key ?? join(agent.paths.data, "approver.jwk"),
-      "approver",
-    );
+  const approver = () => signingKey(flags.key ?? join(agent.paths.data, "approver.jwk"), "approver");
   if (flags.printKey) return print((await approver()).key);
 
   async function sign(session: string): Promise<string> {
@@ -53,9 +49,7 @@ async function run(wanted: string | undefined, flags: Flags): Promise<void> {
     const [issue] = labelPolicy.safeParse({ sinks: { [sink ?? "*"]: labels } }).error?.issues ?? [];
     if (issue) throw new SwornError("usage", `${issue.path.length > 2 ? "--label" : "--to"} ${issue.message}.`);
     const { releaseText } = await import("../../../rules/release.ts");
-    const text = releaseText({ session, labels, sink, files, reason, time: Date.now() });
-    const signer = await approver();
-    return formatNote(primitives, text, parseKey(primitives, signer.key) as Key, signer.sign(text));
+    return (await approver()).note(releaseText({ session, labels, sink, files, reason, time: Date.now() }));
   }
 
   if (flags.out) {
@@ -67,11 +61,8 @@ async function run(wanted: string | undefined, flags: Flags): Promise<void> {
   try {
     const flows = session.find("flows");
     if (!flows) throw new SwornError("settings", 'There is no setting "labels", so there is nothing to release.');
-    print(
-      (await (flags.note
-        ? session.command(`/release ${resolve(flags.note)}`)
-        : flows.release(await sign(session.id)))) ?? "",
-    );
+    if (flags.note) print((await session.command(`/release ${resolve(flags.note)}`)) ?? "");
+    else print(await flows.release(await sign(session.id)));
   } finally {
     await session.close();
   }
