@@ -8,7 +8,7 @@ export default function (command: Command): void {
     .argument("[session]", "this folder's latest by default")
     .option("-m, --message <text>", "the first line of the task by default")
     .action(async (id: string | undefined, flags: { cd?: string; message?: string }) => {
-      const { commitSession } = await import("../commit.ts");
+      const { commitSession } = await import("../../audit/commit.ts");
       print(await commitSession(await agentFrom(flags), id, flags.message));
     });
 }

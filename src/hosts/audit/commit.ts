@@ -8,8 +8,8 @@ import { isKind, oneLine, SwornError } from "../../plugin/index.ts";
 import type { Agent } from "../../sdk/agent.ts";
 import { carry, changesByPath, sameInGit } from "../../verify/patches.ts";
 import { formatTrailer, trailersIn } from "../../verify/repository.ts";
-import { openRepository } from "../audit/repository.ts";
-import { recordedSession } from "./recorded.ts";
+import { recordedSession } from "../cli/recorded.ts";
+import { openRepository } from "./repository.ts";
 
 type Files = [path: string, content: Content | undefined][];
 
@@ -36,7 +36,12 @@ export async function commitSession(agent: Agent, wanted: string | undefined, me
   const staged = new Set((await git(["diff", "--cached", "--name-only", "--no-renames", "-z"], { cwd })).split("\0"));
   const isNested = (path: string): boolean =>
     path !== "." && (existsSync(join(cwd, path, ".git")) || isNested(dirname(path)));
+  const written = changed.flatMap(({ path, content }) => (content && !content.link ? path : []));
+  const filtered = await convertedByGit(cwd, written);
   const obstacles = {
+    "must go through a git filter or encoding, which Sworn never runs": changed.filter(({ path }) =>
+      filtered.has(path),
+    ),
     "hold other changes that cannot be told from the session's": changed.filter(({ tangled }) => tangled),
     "have staged changes, which would be lost": changed.filter(({ path }) => staged.has(path)),
     "are in another repository": changed.filter(({ path }) => isNested(dirname(path))),
@@ -52,6 +57,14 @@ export async function commitSession(agent: Agent, wanted: string | undefined, me
   const files: Files = changed.map(({ path, content }) => [path, content]);
   const commit = await writeCommit(cwd, parent, files, `${subject}\n\n${formatTrailer({ session: id, size, root })}\n`);
   return `Committed ${fileCount(files.length)} as ${commit.slice(0, 12)}. To check it: sworn verify ${id} --commit HEAD`;
+}
+
+/** Committed as it is, such a file would skip its encryption, or its move to LFS. */
+async function convertedByGit(cwd: string, paths: string[]): Promise<Set<string | undefined>> {
+  const input = paths.map((path) => `${path}\0`).join("");
+  const listed = await git(["check-attr", "-z", "--stdin", "filter", "working-tree-encoding"], { cwd, input });
+  const rows = [...listed.matchAll(/([^\0]+)\0[^\0]+\0([^\0]*)\0/g)];
+  return new Set(rows.flatMap(([, path, value]) => (value === "unspecified" || value === "unset" ? [] : path)));
 }
 
 async function answer(args: string[], cwd: string): Promise<string | undefined> {
