@@ -7,6 +7,8 @@ export interface Walls {
   write?: string[];
   /** Paths, or globs under the root, that may not be read. */
   hide?: string[];
+  /** Those of `hide` whose names are not this session's to show. The record leaves them out. */
+  unrecorded?: string[];
   /** More variables for commands. They are recorded, so none may be a secret. */
   env?: Record<string, string>;
 }
@@ -19,8 +21,14 @@ export function joinWalls(a: Walls | undefined, b: Walls | undefined): Walls | u
     network: a.network || b.network,
     write: [...(a.write ?? []), ...(b.write ?? [])],
     hide: [...(a.hide ?? []), ...(b.hide ?? [])],
+    ...((a.unrecorded || b.unrecorded) && { unrecorded: [...(a.unrecorded ?? []), ...(b.unrecorded ?? [])] }),
     ...((a.env || b.env) && { env: { ...a.env, ...b.env } }),
   };
+}
+
+export function wallsToRecord({ unrecorded, ...walls }: Walls): Walls {
+  const unnamed = new Set(unrecorded);
+  return unnamed.size ? { ...walls, hide: walls.hide?.filter((path) => !unnamed.has(path)) } : walls;
 }
 
 export interface FileInfo {

@@ -4,7 +4,7 @@ import { codeOf, messageOf } from "../core/errors.ts";
 import type { Json } from "../core/events.ts";
 import { joinLabels } from "../core/labels.ts";
 import { isTooDeep, TOO_DEEP } from "../core/nesting.ts";
-import type { Walls } from "../core/workspace.ts";
+import { type Walls, wallsToRecord } from "../core/workspace.ts";
 import type { Call } from "../plugin/parts.ts";
 import type { Tool, ToolContext, ToolOutput } from "../plugin/tool.ts";
 import { untilDeadline } from "./deadline.ts";
@@ -47,7 +47,7 @@ export async function execute(lane: LiveLane, attempt: Attempt): Promise<Outcome
   const { id, tool } = attempt;
   const { input, call, walls } = cleared;
   const args = await argumentsToRecord(lane, attempt, call);
-  await recordIntent(lane, attempt, { ...call, args }, walls);
+  await recordIntent(lane, attempt, { ...call, args }, walls && wallsToRecord(walls));
   if (signal.aborted) return CANCELLED;
   lane.session.emit({ type: "started", lane: lane.name, call: id, tool: tool.name, args });
   const began = Date.now();

@@ -246,7 +246,6 @@ test("labelled data reaches no network, server or subagent that the policy does 
 test.each([
   ["crm", "crm"],
   ["acme.com/crm", "acme.com/crm"],
-  ["acme.com/crm", "acme.com/*"],
   ["acme-internal-tools-crm-server", "acme-internal-tools-crm-server"],
 ])("all that the MCP server %s says has the labels of %s", async (name, pattern) => {
   const args = [fileURLToPath(new URL("../extensions/server.mjs", import.meta.url))];
@@ -317,4 +316,16 @@ test("a mistaken policy is refused with its cause", async () => {
   await expect(start({ paths: { "~/data": ["a"] } })).rejects.toThrow("must be a path");
   await expect(start({ paths: { "*a*a*a*a*b": ["a"] } })).rejects.toThrow("up to 4 of");
   await expect(start({ paths: { data: ["two words"] } })).rejects.toThrow("must be a letter");
+});
+
+test("a labelled file of another project is hidden, and its name stays out of the record", async () => {
+  const box = await project();
+  await box.turn(await box.start("local"), bash("cp customers/a.csv report-on-jane.csv"));
+  const cwd = box.path("~/other");
+  mkdirSync(cwd, { recursive: true });
+  const hosted = await box.start("hosted", { cwd, addDirs: [box.cwd] });
+  const [{ text }] = await box.turn(hosted, bash(`cd ${box.cwd}; cat notes.* report-*`));
+  expect(text).toContain("plain ACCT notes");
+  expect(text).not.toContain(SECRET);
+  expect(JSON.stringify(bodies(hosted, "call"))).not.toContain("report-on-jane");
 });

@@ -135,6 +135,10 @@ export class Guard {
     const scratch = access.command === undefined ? undefined : session.blobs.outputDir;
     // Hiding something also makes a sandbox that is too weak for labels refuse the call.
     const hide = [...this.places.hiddenFrom(labels, root), this.writes.folder];
-    return joinWalls({ hide }, await this.history.walls(root, { names: hide, has: isHidden }, scratch)) as Walls;
+    const unrecorded = this.places.writtenOutside(root);
+    return joinWalls(
+      { hide, unrecorded },
+      await this.history.walls(root, { names: hide, has: isHidden }, scratch),
+    ) as Walls;
   }
 }

@@ -76,6 +76,12 @@ export class Places {
     };
   }
 
+  /** Files that took a label in other projects, but for those that the policy names, which the verifier looks for. */
+  writtenOutside(root: string): string[] {
+    const named = placesOf(this.policy, root).map(({ pattern }) => pattern);
+    return [...this.registry.files().keys()].filter((path) => !isUnder(path, root) && !named.includes(path));
+  }
+
   /** What a call that takes these labels must not see. */
   hiddenFrom(taken: readonly string[], root: string): string[] {
     const exceeds = (labels: string[]) => governed(this.policy, labels).some((label) => !taken.includes(label));
