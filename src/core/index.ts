@@ -5,6 +5,7 @@ export * from "./labels.ts";
 export { type LaneState, type OpenCall, REMOVED, type Turn } from "./lane.ts";
 export * from "./ledger.ts";
 export * from "./next.ts";
+export * from "./once.ts";
 export * from "./route.ts";
 export * from "./seams.ts";
 export * from "./state.ts";

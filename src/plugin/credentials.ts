@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { type Credentials, SwornError } from "../core/index.ts";
-import { keyFile, savedKeys } from "./keys.ts";
+import { keyFile, savedKey, savedKeys } from "./keys.ts";
 import type { Paths } from "./paths.ts";
 
 const SECRET_NAME =
@@ -28,7 +28,7 @@ export function credentialsFrom(env: Record<string, string | undefined>, paths: 
       isSecret(name) ? value.trim() : undefined,
       URL_PASSWORD.exec(value)?.[1],
     ]);
-    const all = new Set([...values, ...used.values(), ...savedKeys(paths).values()]);
+    const all = new Set([...values, ...used.values(), ...savedKeys(paths)]);
     known = [...all].filter((value): value is string => value !== undefined && worthMasking(value));
     return known;
   }
@@ -36,7 +36,7 @@ export function credentialsFrom(env: Record<string, string | undefined>, paths: 
   return {
     secrets,
     get(name) {
-      const key = (env[name] ?? savedKeys(paths).get(name))?.trim();
+      const key = (env[name] ?? savedKey(paths, name))?.trim();
       if (key === "") {
         const fix =
           env[name] === undefined ? `Put the key in ${keyFile(paths, name)}` : "Set it to the key, or unset it";

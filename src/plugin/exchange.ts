@@ -1,5 +1,5 @@
 // One attempt at a model call, from bytes to a typed outcome. The harness and a notary both make theirs this way.
-import { BYTES_PER_TOKEN, type Delta, type Draft, type Failure, type Route } from "../core/index.ts";
+import { BYTES_PER_TOKEN, type Delta, type Draft, type Failure, oncePer, type Route } from "../core/index.ts";
 import { type Codec, classify } from "../wire/index.ts";
 import { causesOf, HttpError, type HttpRequest, type HttpResponse, httpRequest } from "./http.ts";
 
@@ -18,12 +18,16 @@ export interface Attempt extends HttpRequest {
 const LARGEST_ERROR = 64 * 1024;
 
 /** Where a route's requests go. A query on the base URL, such as an API version, is kept. */
-export function endpointOf(route: Route, codec: Codec): URL {
-  const base = new URL(route.baseUrl);
-  const url = new URL(base.origin + base.pathname.replace(/\/+$/, "") + codec.path(route));
-  for (const [name, value] of base.searchParams) url.searchParams.set(name, value);
-  return url;
-}
+export const endpointOf = (route: Route, codec: Codec): URL => endpoints(codec)(route);
+
+const endpoints = oncePer((codec: Codec) =>
+  oncePer((route: Route) => {
+    const base = new URL(route.baseUrl);
+    const url = new URL(base.origin + base.pathname.replace(/\/+$/, "") + codec.path(route));
+    for (const [name, value] of base.searchParams) url.searchParams.set(name, value);
+    return url;
+  }),
+);
 
 export const keyHeaders = (key: string, header = "authorization"): Record<string, string> => ({
   [header]: header === "authorization" ? `Bearer ${key}` : key,

@@ -55,7 +55,7 @@ export function causesOf(error: unknown): string {
 }
 
 export async function httpRequest(address: string | URL, options: HttpRequest = {}): Promise<HttpResponse> {
-  const url = new URL(address);
+  const url = typeof address === "string" ? new URL(address) : address;
   const { body, signal, headerTimeoutMs = TIMEOUT_MS, idleTimeoutMs = TIMEOUT_MS } = options;
   const length = body && { "content-length": String(body.reduce((sum, piece) => sum + piece.length, 0)) };
   const head = { method: options.method ?? (body ? "POST" : "GET"), headers: { ...options.headers, ...length } };

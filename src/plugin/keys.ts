@@ -1,12 +1,11 @@
 // Keys that the user saved: one file each, in Sworn's data, which the sandbox cannot read.
-import { readdirSync, readFileSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { SwornError } from "../core/index.ts";
 import { replaceFile } from "./own-file.ts";
 import type { Paths } from "./paths.ts";
 
 const VARIABLE = /^[A-Za-z_]\w*$/;
-const folderOf = (paths: Paths) => join(paths.data, "api-keys");
+const folderOf = (paths: Paths) => `${paths.data}/api-keys`;
 
 /** Saves a key under its variable's name, such as `OPENAI_API_KEY`, for this user alone. Returns the file. */
 export function saveKey(paths: Paths, name: string, key: string): string {
@@ -19,10 +18,12 @@ export function saveKey(paths: Paths, name: string, key: string): string {
   return file;
 }
 
-export const keyFile = (paths: Paths, name: string): string => join(folderOf(paths), name);
+export const keyFile = (paths: Paths, name: string): string => `${folderOf(paths)}/${name}`;
 
-export function savedKeys(paths: Paths): Map<string, string> {
-  if (!statSync(folderOf(paths), { throwIfNoEntry: false })) return new Map();
-  const names = readdirSync(folderOf(paths)).filter((name) => VARIABLE.test(name));
-  return new Map(names.map((name) => [name, new TextDecoder().decode(readFileSync(keyFile(paths, name))).trim()]));
+export function savedKey(paths: Paths, name: string): string | undefined {
+  const file = keyFile(paths, name);
+  return VARIABLE.test(name) && existsSync(file) ? new TextDecoder().decode(readFileSync(file)).trim() : undefined;
 }
+
+export const savedKeys = (paths: Paths): (string | undefined)[] =>
+  existsSync(folderOf(paths)) ? readdirSync(folderOf(paths)).map((name) => savedKey(paths, name)) : [];

@@ -1,16 +1,11 @@
-import { createHash, createPublicKey, hash, type KeyObject, verify } from "node:crypto";
+import { createHash, createPublicKey, hash, verify } from "node:crypto";
+import { oncePer } from "../core/once.ts";
 import type { Primitives } from "../proof/index.ts";
 
 const view = (bytes: Uint8Array) => Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
-const imported = new WeakMap<Uint8Array, KeyObject>();
-
-function importKey(publicKey: Uint8Array): KeyObject {
-  const key =
-    imported.get(publicKey) ??
-    createPublicKey({ format: "jwk", key: { kty: "OKP", crv: "Ed25519", x: view(publicKey).toString("base64url") } });
-  imported.set(publicKey, key);
-  return key;
-}
+const importKey = oncePer((publicKey: Uint8Array) =>
+  createPublicKey({ format: "jwk", key: { kty: "OKP", crv: "Ed25519", x: view(publicKey).toString("base64url") } }),
+);
 
 /** Hashing and signature checks by Node. */
 export const primitives: Primitives = {

@@ -18,7 +18,7 @@ export async function recordRoute(lane: LiveLane): Promise<Route> {
   let route = await lane.chosenRoute();
   for (const hook of lane.session.mounts.hooks("route")) route = (await hook.run(route, lane)) ?? route;
   if (!same(requirePrice(lane, route), lane.state.route)) lane.append({ kind: "route", body: route });
-  return route;
+  return lane.state.route as Route;
 }
 
 /** Call it at the start of a turn and after a rewrite. In between, a change would only break the cache. */

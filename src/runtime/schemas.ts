@@ -1,21 +1,20 @@
 // A tool's input, whether zod or JSON Schema: how it is declared to the model, and how arguments are checked.
-import type { Validator } from "@cfworker/json-schema";
 import type { $ZodType } from "zod/v4/core";
 import type { Fields } from "../core/arguments.ts";
 import { SwornError } from "../core/errors.ts";
 import type { Json } from "../core/events.ts";
+import { oncePer } from "../core/once.ts";
 import type { Tool } from "../plugin/tool.ts";
 
-const schemas = new WeakMap<object, Fields>();
-const validators = new WeakMap<object, Validator>();
 const isZod = (input: Tool["input"]): input is $ZodType => "_zod" in input;
+const converted = oncePer(async (input: $ZodType) => (await import("./zod-input.ts")).jsonSchemaOf(input));
+// The validator writes on the schema that it is given.
+const validatorOf = oncePer(
+  async (input: Fields) =>
+    new (await import("@cfworker/json-schema")).Validator(JSON.parse(JSON.stringify(input)), "2020-12"),
+);
 
-export async function schemaOf({ input }: Tool): Promise<Fields> {
-  if (!isZod(input)) return input;
-  const schema = schemas.get(input) ?? (await import("./zod-input.ts")).jsonSchemaOf(input);
-  schemas.set(input, schema);
-  return schema;
-}
+export const schemaOf = async ({ input }: Tool): Promise<Fields> => (isZod(input) ? converted(input) : input);
 
 /** The arguments as the tool's `run` takes them. */
 export async function validate(tool: Tool, args: Json): Promise<never> {
@@ -26,12 +25,7 @@ export async function validate(tool: Tool, args: Json): Promise<never> {
     if (!checked.issues) return checked.value as never;
     problems = checked.issues.map(({ path, message }) => `${path?.join(".") || "arguments"}: ${message}`);
   } else {
-    // The validator writes on the schema that it is given.
-    const validator =
-      validators.get(input) ??
-      new (await import("@cfworker/json-schema")).Validator(JSON.parse(JSON.stringify(input)), "2020-12");
-    validators.set(input, validator);
-    const { errors } = validator.validate(args);
+    const { errors } = (await validatorOf(input)).validate(args);
     if (!errors.length) return args as never;
     problems = errors.map(({ error }) => error.replace(/\.$/, ""));
   }

@@ -1,6 +1,15 @@
 // Sends a request with the credentials of its provider, and of no other.
 import { attempt, endpointOf, keyHeaders } from "../../plugin/exchange.ts";
-import { type Codec, codecFor, type Exchange, type Host, type ModelCall, messageOf } from "../../plugin/index.ts";
+import {
+  type Codec,
+  codecFor,
+  type Host,
+  type Model,
+  type ModelCall,
+  messageOf,
+  oncePer,
+  type Route,
+} from "../../plugin/index.ts";
 import { baseUrlOf, CUSTOM, keyOf, misconfigured, type Provider } from "./providers.ts";
 
 export const ownCodecs = (host: Host): Record<string, Codec> =>
@@ -20,26 +29,39 @@ export function headersFor(provider: Provider, codec: Codec, host: Host) {
   return { headers, secrets, hasKey: key !== undefined };
 }
 
-async function accessFor(provider: Provider | undefined, codec: Codec, { route, body }: ModelCall, host: Host) {
-  // A hook may change a route's address, and a key must not follow it there.
-  const home = provider?.id === CUSTOM && !provider.baseUrl ? route.baseUrl : provider && baseUrlOf(provider, host.env);
-  if (!provider || !home || new URL(home).origin !== new URL(route.baseUrl).origin) return { headers: {}, secrets: [] };
-  const { headers, secrets, hasKey } = headersFor(provider, codec, host);
-  if (hasKey || !provider.auth) return { headers, secrets };
-  const cloud = await (provider.auth === "aws" ? import("./aws.ts") : import("./google.ts"));
-  const signed = await cloud.authorise(host, endpointOf(route, codec), body);
-  return { headers: { ...headers, ...signed.headers }, secrets: [...secrets, ...signed.secrets] };
+/** A hook may change a route's address, and a key must not follow it there. */
+function isHome(provider: Provider, { baseUrl }: Route, host: Host): boolean {
+  const home = provider.id === CUSTOM && !provider.baseUrl ? baseUrl : baseUrlOf(provider, host.env);
+  return new URL(home).origin === new URL(baseUrl).origin;
 }
 
-export async function send(call: ModelCall, provider: Provider | undefined, host: Host): Promise<Exchange> {
-  const codec = await codecFor(call.route.api, ownCodecs(host));
-  const access = await accessFor(provider, codec, call, host).catch(messageOf);
-  if (typeof access === "string")
-    return [{ kind: "failure", body: { code: "auth", message: access, accepted: false } }];
-  const patience = host.settings.modelTimeout && host.settings.modelTimeout * 1000;
-  const outcome = await attempt({ ...call, ...access, codec, headerTimeoutMs: patience, idleTimeoutMs: patience });
-  if (outcome.kind === "failure" && outcome.body.code === "auth" && provider?.key && !provider.auth) {
-    outcome.body.message += ` Check ${provider.key}.`;
+export function sender(host: Host, providers: Map<string, Provider>): Model["send"] {
+  const ownerOf = oncePer((route: Route) => {
+    const provider = providers.get(route.provider);
+    return provider && isHome(provider, route, host) ? provider : undefined;
+  });
+  const codecOf = oncePer((route: Route) => codecFor(route.api, ownCodecs(host)));
+
+  async function accessFor(codec: Codec, { route, body }: ModelCall) {
+    const provider = ownerOf(route);
+    if (!provider) return { headers: {}, secrets: [] };
+    const { headers, secrets, hasKey } = headersFor(provider, codec, host);
+    if (hasKey || !provider.auth) return { headers, secrets };
+    const cloud = await (provider.auth === "aws" ? import("./aws.ts") : import("./google.ts"));
+    const signed = await cloud.authorise(host, endpointOf(route, codec), body);
+    return { headers: { ...headers, ...signed.headers }, secrets: [...secrets, ...signed.secrets] };
   }
-  return [outcome];
+
+  return async (call) => {
+    const codec = await codecOf(call.route);
+    const access = await accessFor(codec, call).catch(messageOf);
+    if (typeof access === "string")
+      return [{ kind: "failure", body: { code: "auth", message: access, accepted: false } }];
+    const patience = host.settings.modelTimeout && host.settings.modelTimeout * 1000;
+    const outcome = await attempt({ ...call, ...access, codec, headerTimeoutMs: patience, idleTimeoutMs: patience });
+    const provider = providers.get(call.route.provider);
+    if (outcome.kind === "failure" && outcome.body.code === "auth" && provider?.key && !provider.auth)
+      outcome.body.message += ` Check ${provider.key}.`;
+    return [outcome];
+  };
 }
