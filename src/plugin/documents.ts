@@ -1,5 +1,5 @@
 // Finds the Markdown files that extend an agent, in the project, the user's folders and plugins. The nearest wins.
-import { readdirSync, readFileSync, statSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { messageOf, SwornError, type Workspace } from "../core/index.ts";
 import { gather } from "./bytes.ts";
@@ -48,6 +48,9 @@ export const ownFiles: Files = {
 };
 
 export const memoryFolder = (paths: Paths, project: string): string => join(paths.data, "memory", projectKey(project));
+
+export const noteFiles = (folder: string): string[] =>
+  existsSync(folder) ? readdirSync(folder).filter((file) => /^[^.].*\.md$/i.test(file)) : [];
 
 const chains = new WeakMap<Workspace, Promise<string[]>>();
 

@@ -30,9 +30,10 @@ function parsed(text: string): unknown {
   }
 }
 
-async function* linesOf({ body }: Entry, blobs: BlobReader): AsyncGenerator<string[]> {
-  const split = (text: string) => text.split(/[\r\n]+/).map((line) => line.trim());
-  for (const text of textsIn(body)) yield split(text);
+const linesOf = (text: string) => text.split(/[\r\n]+/).map((line) => line.trim());
+
+async function* textsOf({ body }: Entry, blobs: BlobReader): AsyncGenerator<string> {
+  yield* textsIn(body);
   for (const { blob } of blobsIn(body)) {
     const decoder = new TextDecoder();
     let text = "";
@@ -44,16 +45,17 @@ async function* linesOf({ body }: Entry, blobs: BlobReader): AsyncGenerator<stri
     } catch (error) {
       if (codeOf(error) !== "not_found") throw error; // an erasure that a crash cut short has removed it
     }
-    yield split(text);
+    yield text;
   }
 }
 
-export async function repeats(removed: Entry[], kept: Entry[], blobs: BlobReader): Promise<number[]> {
+/** Gives a test of whether a text repeats a line of these bodies, unless they have none. */
+export async function repeaterOf(removed: Entry[], blobs: BlobReader) {
   /** The tails, and their lengths by their first characters. */
   const [tails, lengths] = [new Set<string>(), new Map<string, Set<number>>()];
   for (const entry of removed) {
-    for await (const lines of linesOf(entry, blobs)) {
-      for (const line of lines) {
+    for await (const text of textsOf(entry, blobs)) {
+      for (const line of linesOf(text)) {
         if (line.length < SHORTEST) continue;
         const tail = line.slice(-TAIL);
         const start = tail.slice(0, SHORTEST);
@@ -69,10 +71,16 @@ export async function repeats(removed: Entry[], kept: Entry[], blobs: BlobReader
     }
     return false;
   }
+  return tails.size ? (text: string) => linesOf(text).some(holdsOne) : undefined;
+}
+
+export async function repeats(removed: Entry[], kept: Entry[], blobs: BlobReader): Promise<number[]> {
+  const isRepeat = await repeaterOf(removed, blobs);
+  if (!isRepeat) return [];
   const found: number[] = [];
-  for (const entry of tails.size ? kept : []) {
-    for await (const lines of linesOf(entry, blobs)) {
-      if (!lines.some(holdsOne)) continue;
+  for (const entry of kept) {
+    for await (const text of textsOf(entry, blobs)) {
+      if (!isRepeat(text)) continue;
       found.push(entry.seq);
       break;
     }

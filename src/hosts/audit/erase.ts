@@ -6,10 +6,12 @@ import { isKind } from "../../core/events.ts";
 import type { Store } from "../../core/seams.ts";
 import { projectKey } from "../../plugin/index.ts";
 import { primitives } from "../../plugin/primitives.ts";
+import { eraseCopies } from "../../plugins/versions/erase.ts";
 import { readEvents } from "../../proof/record.ts";
 import type { Agent } from "../../sdk/agent.ts";
 import { blobNames } from "../../verify/blobs.ts";
 import { hollowOut, planRemoval, type Removal } from "../../verify/hollow.ts";
+import { repeaterOf } from "../../verify/repeats.ts";
 import { choose, labelled, withCopies } from "./choose.ts";
 import { forkedFrom, readChecked, readSound, type Sound } from "./stored.ts";
 
@@ -34,8 +36,9 @@ export async function* erase(agent: Agent, store: Store, id: string, { choices, 
       ? await planRemoval(member.events, events, { primitives, evidence: member })
       : await recordErasure(agent, member.id, events, reason);
     const snapshots = dryRun ? undefined : dropSnapshots(agent, member);
+    const copies = await dropCopies(agent, member, events, dryRun);
     if (!dryRun) await removeBodies(store, member.id, new Set(removal.events));
-    yield { session: member.id, ...removal, snapshots };
+    yield { session: member.id, ...removal, snapshots, copies };
   }
   if (!damaged.length) return;
   const places = damaged.map(({ location }) => location).join(", ");
@@ -76,6 +79,15 @@ function dropSnapshots({ paths }: Agent, { events: [first] }: Sound): string | u
   if (existsSync(folder) && readdirSync(folder).some((name) => name.endsWith(".open"))) return folder;
   rmSync(folder, { recursive: true, force: true });
   return undefined;
+}
+
+/** Copies in memory notes and in the versions of skills, prompts and notes. */
+async function dropCopies({ paths }: Agent, { id, events, blobs }: Sound, chosen: Set<number>, dryRun?: boolean) {
+  const [first] = events;
+  if (!isKind(first, "session")) return undefined;
+  const removed = events.filter(({ seq }) => chosen.has(seq));
+  const repeats = (await repeaterOf(removed, blobs)) ?? (() => false);
+  return eraseCopies(paths, { session: id, project: first.body.cwd, events: [...chosen], repeats, dryRun });
 }
 
 async function removeBodies(store: Store, id: string, gone: ReadonlySet<number>): Promise<void> {

@@ -1,12 +1,9 @@
-import { existsSync, readdirSync, statSync } from "node:fs";
+import { statSync } from "node:fs";
 import { join } from "node:path";
-import { notLoaded, ownFiles, readText } from "../../plugin/documents.ts";
+import { noteFiles, notLoaded, ownFiles, readText } from "../../plugin/documents.ts";
 import { parseMarkdown } from "../../plugin/front-matter.ts";
 
 const MAX_LISTED = 50;
-
-export const noteFiles = (folder: string): string[] =>
-  existsSync(folder) ? readdirSync(folder).filter((file) => /^[^.].*\.md$/i.test(file)) : [];
 
 /** `labels` are those of the session that wrote it. */
 export async function readNote(path: string): Promise<{ text: string; labels: string[] }> {

@@ -1,10 +1,11 @@
 import { rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod/mini";
+import { noteFiles } from "../../plugin/documents.ts";
 import type {} from "../../plugin/flows.ts";
 import { SwornError, tool } from "../../plugin/index.ts";
 import { replaceFile } from "../../plugin/own-file.ts";
-import { listNotes, noteFiles, readNote } from "./notes.ts";
+import { listNotes, readNote } from "./notes.ts";
 
 export const memoryTool = (folder: string) =>
   tool({

@@ -1,5 +1,5 @@
-import { revealed } from "../../core/text.ts";
 // What `/versions` and `sworn versions` do.
+import { revealed } from "../../core/text.ts";
 import { unifiedDiff } from "../../plugin/diff.ts";
 import { printable, SwornError } from "../../plugin/index.ts";
 import { contentOf, type Disk, ownDisk } from "./disk.ts";
@@ -38,7 +38,9 @@ function list(history: History): string {
 export function diffOf({ path, before, after }: Version): string {
   const textOf = (side?: Content) =>
     side &&
-    (side.base64 === undefined ? `(over 1 MB: ${side.version})\n` : Buffer.from(side.base64, "base64").toString());
+    (side.base64 === undefined
+      ? `(over 1 MB, or erased: ${side.version})\n`
+      : Buffer.from(side.base64, "base64").toString());
   const diff = unifiedDiff(path.slice(1), textOf(before), textOf(after)).replaceAll("\r\n", "\n");
   return revealed(diff).trimEnd();
 }
@@ -53,7 +55,7 @@ async function rollBack({ id, path, kind, own, before }: Version, history: Histo
   if (now?.version === before?.version)
     return { text: `${printable(path)} is already as it was before version ${id}.` };
   if ([now, before].some((side) => side && side.base64 === undefined)) {
-    throw new SwornError("limit", `${printable(path)} is or was over 1 MB, and no copy is kept. Change it by hand.`);
+    throw new SwornError("limit", `${printable(path)} is or was over 1 MB, or its copy was erased. Change it by hand.`);
   }
   const made = history.get(history.add({ path, kind, own, before: now, after: before, origin: { rollback: id } }));
   if (before) await disk.write(path, Buffer.from(before.base64 ?? "", "base64"), now ? undefined : before.mode);

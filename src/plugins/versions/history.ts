@@ -6,7 +6,7 @@ import { replaceFile } from "../../plugin/own-file.ts";
 
 export interface Content {
   version: string;
-  /** Missing for a file that is too large to keep. */
+  /** Missing for a file that is too large to keep, and once it is erased. */
   base64?: string;
   /** Its permission bits, for a file on this machine. */
   mode?: number;
@@ -88,8 +88,12 @@ export class History {
     return this.numbered(".waiting");
   }
 
+  fileOf(id: number): string {
+    return join(this.folder, `${id}.json`);
+  }
+
   get(id: number): Version {
-    const file = join(this.folder, `${id}.json`);
+    const file = this.fileOf(id);
     if (!existsSync(file))
       throw new SwornError("not_found", `There is no version ${id}. List them with: sworn versions`);
     return { ...JSON.parse(readFileSync(file, "utf8")), id };
@@ -101,7 +105,7 @@ export class History {
     // Linking fails if another session has taken the number.
     for (let id = (this.ids().at(-1) ?? 0) + 1; ; id++) {
       try {
-        linkSync(draft, join(this.folder, `${id}.json`));
+        linkSync(draft, this.fileOf(id));
       } catch (error) {
         if (codeOf(error) === "EEXIST") continue;
         throw error;
@@ -110,6 +114,10 @@ export class History {
       rmSync(draft);
       return id;
     }
+  }
+
+  replace(version: Version): void {
+    replaceFile(this.fileOf(version.id), JSON.stringify(version));
   }
 
   approve(id: number): void {

@@ -23,6 +23,9 @@ export default function (command: Command): void {
           print(
             `${verb} in session ${done.session}, with copies and request salts: ${eventList(done.events, Infinity)}.`,
           );
+          for (const path of done.copies?.erased ?? []) print(`${verb} its copy in ${path}`);
+          for (const path of done.copies?.left ?? [])
+            print(`Still there, with some of the same text, and not this session's work: ${path}`);
           if (done.repeat.length) print(`Still there, with some of the same text: ${eventList(done.repeat, 100)}.`);
           if (done.snapshots)
             print(`Copies of the project's files are in use by an open turn. Delete them later: ${done.snapshots}`);
