@@ -50,6 +50,16 @@ test.each([...PROTOCOLS.map((api) => `${api}.jsonl`), "withheld.sworn", "event.t
   120_000,
 );
 
+test("the notarised bundle is proven, and its heads are as the specification has them", async () => {
+  const bytes = spec("golden/notarised.sworn");
+  const { claims, root } = await check(bytes, { keys: [] });
+  for (const claim of ["integrity", "witnessed", "exchanges", "complete", "budget"] as const)
+    expect(claims[claim].status, claim).toBe("verified");
+  expect(claims.edits.data).toMatchObject({ files: ["a.txt"], observed: [] });
+  const tag = createHash("sha256").update(`sworn/head/v1\nnotarised\n${root}`).digest("base64");
+  expect(bytes.toString()).toContain(`\n{"root":"${root}","tag":"${tag}"}\n`);
+});
+
 test.each(Object.entries<any>(JSON.parse(spec("forgeries/expected.json").toString())))(
   "the forgery %s is caught",
   async (name, { claim, event }) => {

@@ -1,5 +1,6 @@
 // Writes the golden sessions and forgeries of spec/ afresh, with the built library. See spec/README.md for when to.
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -78,6 +79,35 @@ const { result } = await record("chat", "withheld", async ({ blobs }) => [
 sworn("export", "withheld", "--withhold", `${result}`, "--out", "golden/withheld.sworn");
 sworn("prove", "withheld", `${result}`, "--out", "golden/event.tlog-proof");
 
+/** Returns the notary's trust file. */
+async function notarised() {
+  const model = await scriptedModel([
+    "No.",
+    { calls: [{ name: "write", args: { path: "a.txt", content: "é\n" } }] },
+    "Done.",
+  ]);
+  const [dir, cwd] = [join(home, "notary"), mkdtempSync(join(tmpdir(), "project-"))];
+  const flags = ["--dir", dir, "--port", "0", "--upstream", model.url, "--model", "scripted", "--price", "3,15"];
+  const notary = spawn(process.execPath, ["../dist/sworn.cjs", "notary", ...flags, "--budget", "1"], { env });
+  const [url] = /http\S+/.exec(await once(notary.stdout, "data"));
+  env.SWORN_NOTARY_TOKEN = readFileSync(join(dir, "token"), "utf8").trim();
+  const kept = ["workspace", "files", "changes", "witness"];
+  const settings = { notary: url, systemPrompt: "Be brief.", onlyTools: ["write"] };
+  const agent = createAgent({ cwd, env, without: without.filter((name) => !kept.includes(name)), ...settings });
+  for (const id of ["another", "notarised"]) {
+    const session = await agent.start({ id });
+    await session.send('Write "a.txt".');
+    await session.close();
+  }
+  sworn("witness", "--notary", url);
+  sworn("export", "notarised", "--out", "golden/notarised.sworn");
+  notary.kill();
+  await Promise.all([once(notary, "exit"), model.close()]);
+  rmSync(cwd, { recursive: true });
+  return JSON.parse(readFileSync(join(dir, "trust"), "utf8"));
+}
+const { notaries, witnesses } = await notarised();
+
 const forger = newKey();
 const golden = readFileSync("golden/chat.jsonl", "utf8");
 const expected = { "untrusted-key": { claim: "integrity", event: 0 } };
@@ -96,5 +126,6 @@ for (const [forgeries, read, save] of [
 writeFileSync("forgeries/expected.json", `${JSON.stringify(expected, null, 2)}\n`);
 const [own] = JSON.parse(sworn("verify", "--print-trust")).keys;
 const keys = `    "${own}",\n    // Trusted on purpose: most forgeries are well signed, and must fail all the same.\n    "${forger.text}"`;
-writeFileSync("trust.jsonc", `{\n  "keys": [\n${keys}\n  ]\n}\n`);
+const others = `  "notaries": ${JSON.stringify(notaries)},\n  "witnesses": ${JSON.stringify(witnesses)}`;
+writeFileSync("trust.jsonc", `{\n  "keys": [\n${keys}\n  ],\n${others}\n}\n`);
 rmSync(home, { recursive: true });
