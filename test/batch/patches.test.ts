@@ -1,7 +1,7 @@
-import { randomBytes } from "node:crypto";
+import { generateKeyPairSync, randomBytes } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { bash, scratch } from "../support/index.ts";
+import { bash, call, scratch } from "../support/index.ts";
 import { batchIn, jsonl } from "./support.ts";
 
 test("a patch from a folder of a repository applies there, with binary files and odd names", async () => {
@@ -38,4 +38,34 @@ test("a result names its base commit, and the committed files that its patch lac
   await batch.run();
   expect(batch.results()).toMatchObject([{ base, notes: ["Changed, and not in the patch: node_modules/a."] }]);
   expect(box.read("tasks.out/patches/a.patch")).toContain("+++ b/package.lock");
+});
+
+test("a secret leaves in no output, and the rest of the patch applies", async () => {
+  const key = "k3y-that-is-long-enough-to-mask";
+  const pem = generateKeyPairSync("rsa", { modulusLength: 2048 }).privateKey.export({ type: "pkcs8", format: "pem" });
+  const box = scratch({ key, near: `${pem}old\n`, far: `${key}${"\n".repeat(9)}old\n` });
+  box.env.MY_API_KEY = key;
+  box.write("tasks.jsonl", jsonl([{ id: "a", prompt: "go", repo: ".", revision: "HEAD" }]));
+  box.commit();
+  const edits = "cp key copy; { printf '\\0'; cat key; } > binary; rm key; echo new | tee -a near far plain";
+  const batch = batchIn(box, await box.model([bash(edits), `It is ${key}`]));
+  expect(await batch.run()).toMatchObject({ code: 0, stderr: expect.stringContaining("from the patch of a.") });
+  const [result] = batch.results();
+  expect(result).toMatchObject({ withheld: 4, text: expect.stringContaining("It is [masked secret") });
+  expect(result.notes[0].split(": ")[1].match(/\w+/g).sort()).toEqual(["binary", "copy", "key", "near"]);
+  for (const name of ["patches/a.patch", "results.jsonl", "report.html"])
+    expect(box.read(`tasks.out/${name}`), name).not.toContain(key);
+  box.git("apply", "tasks.out/patches/a.patch");
+  expect(box.git("status", "--porcelain")).toBe("M far\n?? plain");
+});
+
+test("what a label keeps from export is in neither the patch nor the result", async () => {
+  const labels = { paths: { "hr.txt": ["hr"] }, sinks: { model: ["hr"] } };
+  const box = scratch({ "hr.txt": "SALARY", "~/.config/sworn/config.jsonc": JSON.stringify({ labels }) });
+  box.write("tasks.jsonl", jsonl([{ id: "a", prompt: "go", cwd: "." }]));
+  const write = (path: string, content: string) => call("write", { path, content });
+  const script = [write("open", "PUBLIC"), call("read", { path: "hr.txt" }), write("copy", "SALARY"), "It is SALARY"];
+  await batchIn(box, await box.model(script)).run();
+  for (const name of ["patches/a.patch", "results.jsonl", "report.html", "bundles/a.sworn"])
+    expect(box.read(`tasks.out/${name}`), name).not.toContain("SALARY");
 });

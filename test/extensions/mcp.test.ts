@@ -194,6 +194,16 @@ test("a server's questions go to the user, and are declined with nobody there", 
   expect(JSON.parse(texts[0])).toEqual({ action: "accept", content: { age: 41, plan: "free" } });
 });
 
+test("a server that was given folders has those as its roots, and any other has the project", async () => {
+  const box = scratch({ "~/notes/a": "", "docs/a": "" });
+  const mcpServers = { s: server(["~/notes", "docs"]), t: server(["--directory", "docs", "run"]) };
+  const { texts } = await resultsOf([call("mcp__s__roots"), call("mcp__t__roots")], { mcpServers }, box);
+  expect(texts.map((text) => JSON.parse(text).roots.map(({ uri }) => fileURLToPath(uri)))).toEqual([
+    [box.path("~/notes"), box.path("docs")],
+    [box.cwd],
+  ]);
+});
+
 test("prompts are commands", async () => {
   const { session, model } = await resultsOf([]);
   await expect(session.command("/mcp s greet")).rejects.toThrow("takes: WHO");

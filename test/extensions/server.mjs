@@ -16,9 +16,8 @@ console.log("Starting up, and saying so on stdout");
 console.log('{"level":"info"}');
 
 const plain = (name) => ({ name, description: `Does ${name}.`, inputSchema: { type: "object" } });
-const names = "echo env grow crash hang fail array picture flood ask read-file read_file read.file read/file".split(
-  " ",
-);
+const names =
+  "echo env grow crash hang fail array picture flood ask roots read-file read_file read.file read/file".split(" ");
 const tools = [
   ...[...names, "x".repeat(100)].map(plain),
   { ...plain("claims"), annotations: { readOnlyHint: true } },
@@ -28,6 +27,13 @@ const tools = [
 ];
 
 let answered;
+function askClient(method, params) {
+  send({ id: "question", method, params });
+  return new Promise((resolve) => {
+    answered = (result) => resolve(text(JSON.stringify(result)));
+  });
+}
+
 const calls = {
   env: () => text(JSON.stringify({ ...process.env, cwd: process.cwd() })),
   grow() {
@@ -44,13 +50,11 @@ const calls = {
   array: () => ({ structuredContent: [1, 2] }),
   picture: () => ({ content: [PIXEL, "AAAA"].map((data) => ({ type: "image", mimeType: "image/png", data })) }),
   flood: () => text("line\n".repeat(100_000)),
+  roots: () => askClient("roots/list"),
   ask() {
     const properties = { age: { type: "integer" }, plan: { type: "string", default: "free" } };
-    const params = { message: "Who?", requestedSchema: { type: "object", properties, required: ["age"] } };
-    send({ id: "question", method: "elicitation/create", params });
-    return new Promise((resolve) => {
-      answered = (result) => resolve(text(JSON.stringify(result)));
-    });
+    const requestedSchema = { type: "object", properties, required: ["age"] };
+    return askClient("elicitation/create", { message: "Who?", requestedSchema });
   },
 };
 

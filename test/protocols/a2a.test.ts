@@ -99,6 +99,21 @@ test("tasks of one context take turns, each can be cancelled, and a client that 
   await finished(value.payload.value.id).toBe("Late.");
 });
 
+test.each([
+  [{}, TaskState.TASK_STATE_REJECTED],
+  [{ a2a: ["hr"] }, TaskState.TASK_STATE_COMPLETED],
+])("a client gets labelled data only if the sinks %j let it", async (sinks, state) => {
+  const box = scratch({ "hr.txt": "SALARY" });
+  const labels = { paths: { "hr.txt": ["hr"] }, sinks: { model: ["hr"], ...sinks } };
+  const quotes = { text: "SALARY", ...bash("sleep 0.3 # SALARY") };
+  await configured(box, [call("read", { path: "hr.txt" }), quotes, "SALARY"], { labels });
+  const { client } = await served(box);
+  const events = [];
+  for await (const { payload } of client.sendMessageStream(message("go"))) events.push(payload);
+  expect(events.at(-1).value.status.state).toBe(state);
+  expect(JSON.stringify(events).includes("SALARY")).toBe("a2a" in sinks);
+});
+
 test("the oldest tasks are forgotten, but never one that is open", async () => {
   const store = new RecentTasks(new Set(["0"]));
   for (let id = 0; id <= 1000; id++) await store.save(Task.fromJSON({ id: String(id) }));

@@ -1,3 +1,4 @@
+import { symlinkSync } from "node:fs";
 import { Readable, Writable } from "node:stream";
 import * as acp from "@agentclientprotocol/sdk";
 import { expect, test } from "vitest";
@@ -127,6 +128,32 @@ test("errors name their cause", async () => {
     code: -32002,
   });
   await expect(zed.prompt(await zed.start(), "go")).rejects.toThrow("Bad key");
+});
+
+test("a session is loaded only in its own folder, and by its whole id", async () => {
+  const box = scratch({ "other/a": "" });
+  symlinkSync(box.cwd, box.path("~/link"));
+  await configured(box, () => "Hi");
+  const zed = await editor(box);
+  const sessionId = await zed.start();
+  await zed.prompt(sessionId, "go");
+  for (const method of ["session/load", "session/resume"] as const) {
+    const load = (more) => zed.agent.request(method, { ...zed.place, sessionId, ...more });
+    await expect(load({ cwd: box.path("other") })).rejects.toThrow(`works in ${box.cwd},`);
+    await expect(load({ sessionId: sessionId.slice(0, 8) })).rejects.toMatchObject({ code: -32002 });
+    expect(await zed.prompt(sessionId, "still open")).toEqual({ stopReason: "end_turn" });
+    await load({ cwd: box.path("~/link") });
+  }
+});
+
+test("a message over 80 MB is refused, and the sessions go on", async () => {
+  const box = scratch();
+  await configured(box, ["Hi"]);
+  const zed = await editor(box);
+  const sessionId = await zed.start();
+  zed.child.stdin.write(`${"x".repeat(80 * 2 ** 20 + 1)}\n`);
+  expect(await zed.prompt(sessionId, "go")).toEqual({ stopReason: "end_turn" });
+  expect(zed.output.stdout).toContain("over 80 MB");
 });
 
 test("the editor's copy of a file does not get round its label", async () => {

@@ -5,14 +5,17 @@ import { expect, onTestFinished, test } from "vitest";
 import { bash, call, scratch } from "../support/index.ts";
 import { configured } from "./support.ts";
 
+const SILENT = 0;
+
 async function collector(status = 200) {
   const received: any[] = [];
   const server = createServer(async (request, response) => {
     received.push({ path: request.url, headers: request.headers, body: await json(request) });
+    if (status === SILENT) return;
     response.writeHead(status, { "content-type": "application/json" }).end("{}");
   });
   await new Promise<void>((resolve) => server.listen(0, "127.0.0.1", resolve));
-  onTestFinished(() => void server.close());
+  onTestFinished(() => void server.close().closeAllConnections());
   const spans = () =>
     received
       .flatMap(({ body }) => body.resourceSpans[0].scopeSpans[0].spans)
@@ -85,9 +88,32 @@ test("content goes when asked for, but never a secret, nor anything after a barr
   expect(spans().at(-1)["sworn.content.withheld"]).toBe(true);
 });
 
-test("a collector that refuses is named once, and the run succeeds", async () => {
+test("no span of a burst is lost", async () => {
   const box = scratch();
-  const { endpoint } = await collector(403);
+  const { endpoint, spans } = await collector();
+  await box.model([]);
+  const session = await box.start({ telemetry: { endpoint } });
+  await session.send("go");
+  const calls = Array.from({ length: 5000 }, (_, n) => `call-${n}`);
+  for (const call of calls) session.main.append({ kind: "subresult", body: { call, status: "ok", text: "" } });
+  await session.close();
+  expect(spans().flatMap((span) => span["gen_ai.tool.call.id"] ?? [])).toEqual(calls);
+});
+
+test("a value is cut at 65,536 characters, and large spans go in requests that a collector takes", async () => {
+  const box = scratch();
+  const { endpoint, received, spans } = await collector();
+  const long = { name: "long", description: "Long.", input: {}, readOnly: true, run: () => "x".repeat(70_000) };
+  await box.model([call("workflow", { script: "for (let n = 0; n < 60; n++) await tools.long()" })]);
+  await box.agent({ tools: [long], telemetry: { endpoint, content: true } }).run("go");
+  const results = spans().filter(({ name }) => name === "execute_tool long");
+  expect(results.map((span) => span["gen_ai.tool.call.result"].length)).toEqual(Array(60).fill(65_536));
+  for (const { body } of received) expect(JSON.stringify(body).length).toBeLessThan(2 * 2 ** 20);
+});
+
+test.each([403, SILENT])("a collector that fails (%d) is named once, and the run succeeds", async (status) => {
+  const box = scratch();
+  const { endpoint } = await collector(status);
   await configured(box, ["Hi"], { telemetry: { endpoint } });
   const { code, stdout, stderr } = await box.sworn(["run", "go"]);
   expect([code, stdout, stderr.match(/did not reach/g)?.length]).toEqual([0, "Hi\n", 1]);

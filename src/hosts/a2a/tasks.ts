@@ -138,10 +138,15 @@ export class Tasks implements AgentExecutor {
     let result = CANCELLED;
     try {
       report.status("WORKING");
-      session.watch((update) => report.see(update));
+      const flows = session.find("flows");
+      // Whether a label may go takes a wait, so a conversation that has one gives only its answer.
+      session.watch((update) => (flows && session.main.state.labels.length) || report.see(update));
       const { text, images } = await messageFrom(parts, session);
       signal.addEventListener("abort", () => session.cancel().catch(() => {})); // `send` reports a record that has failed
       if (!signal.aborted) result = await session.send(text, { images });
+      const barred = await flows?.barred(session.main.state.labels, "a2a");
+      if (barred?.length)
+        result = { reason: "blocked", message: `Data labelled ${barred.join(", ")} may not go to a2a.`, text: "" };
     } finally {
       await session.close();
     }

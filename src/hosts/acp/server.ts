@@ -1,11 +1,12 @@
 // `sworn acp`: version 1 of the Agent Client Protocol, on stdin and stdout.
 import { isAbsolute } from "node:path";
-import { Readable, Writable } from "node:stream";
+import { ReadableStream } from "node:stream/web";
 import * as acp from "@agentclientprotocol/sdk";
-import { codeOf, messageOf, type Settings, SwornError, VERSION } from "../../plugin/index.ts";
+import { codeOf, isKind, messageOf, type Settings, SwornError, VERSION } from "../../plugin/index.ts";
 import type { Agent } from "../../sdk/agent.ts";
 import { listSessions } from "../../sdk/sessions.ts";
-import type { Stdio } from "../rpc/stdio.ts";
+import { skimEvents } from "../../sdk/skim.ts";
+import { messagesIn, type Stdio, writeMessage } from "../rpc/stdio.ts";
 import { Thread } from "./thread.ts";
 
 const PAGE = 50;
@@ -46,8 +47,18 @@ function settingsFor({ cwd, additionalDirectories = [], mcpServers = [] }: Place
   };
 }
 
+/** In another folder, the session's paths and its undo would mean other files. */
+async function checkFolder(agent: Agent, id: string): Promise<void> {
+  const stored = await agent.read(id);
+  if (stored.id !== id) throw new SwornError("not_found", `There is no session ${id}.`);
+  const [first] = skimEvents(stored.bytes, [/"kind":"session"/]);
+  const home = first && isKind(first, "session") ? first.body.cwd : agent.cwd;
+  if (home !== agent.cwd)
+    throw new SwornError("usage", `Session ${id} works in ${home}, and not in ${agent.cwd}. Open that folder.`);
+}
+
 /** Resolves once the editor has gone and every session is closed. */
-export async function serveAcp(agentIn: (cwd?: string) => Promise<Agent>, { input, output }: Stdio): Promise<void> {
+export async function serveAcp(agentIn: (cwd?: string) => Promise<Agent>, stdio: Stdio): Promise<void> {
   const threads = new Map<string, Thread>();
   let forms = false;
 
@@ -67,7 +78,7 @@ export async function serveAcp(agentIn: (cwd?: string) => Promise<Agent>, { inpu
     const { sessionId: id, cwd } = params;
     const settings = settingsFor(params);
     const agent = (await agentIn(cwd)).with(settings);
-    if (id !== undefined) await close(id);
+    if (id !== undefined) await checkFolder(agent, id).then(() => close(id));
     const session = await (id === undefined ? agent.start() : agent.open(id));
     const thread = new Thread(session, client, forms);
     threads.set(session.id, thread);
@@ -116,7 +127,11 @@ export async function serveAcp(agentIn: (cwd?: string) => Promise<Agent>, { inpu
       return { stopReason: await stopped.finally(() => signal.removeEventListener("abort", cancel)) };
     })
     .onNotification("session/cancel", ({ params }) => threads.get(params.sessionId)?.cancel())
-    .connect(acp.ndJsonStream(Writable.toWeb(output), Readable.toWeb(input) as ReadableStream<Uint8Array>));
+    // The library's own reader would end the connection, and so every session, at one message that is too long.
+    .connect({
+      readable: ReadableStream.from(messagesIn(stdio)) as acp.Stream["readable"],
+      writable: new WritableStream({ write: (message) => writeMessage(stdio, message) }),
+    });
   await connection.closed;
   await Promise.all([...threads.keys()].map(close));
 }

@@ -2,7 +2,8 @@
 import { setMaxListeners } from "node:events";
 import { existsSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
-import { parseDollars, SwornError } from "../../plugin/index.ts";
+import { listed } from "../../plugin/changes.ts";
+import { oneLine, parseDollars, SwornError } from "../../plugin/index.ts";
 import { postgresStore } from "../../plugins/postgres/index.ts";
 import { Agent } from "../../sdk/agent.ts";
 import { type AgentFlags, settingsFrom } from "../cli/flags.ts";
@@ -93,6 +94,9 @@ export async function runBatch(file: string, flags: BatchFlags): Promise<void> {
   const { done, failed, waiting } = tally(summary);
   print(`${done} done, ${failed} failed, ${waiting ? `${waiting} not ended, ` : ""}${costIn(summary)}`);
   print(`Report: ${join(out, "report.html")}`);
+  const partial = summary.results.flatMap(({ id, withheld }) => (withheld ? oneLine(id) : []));
+  if (partial.length)
+    warn(`Files with a secret or a label are withheld from the patch of ${listed(partial)}. See the report.`);
   const open = waiting + summary.results.filter(({ reason }) => !isFinal(reason)).length;
   if (open) warn(`To go on with the ${open} that did not finish, run this again.`);
   process.exitCode = done === tasks.length ? 0 : stopping.signal.aborted ? 130 : 1;

@@ -7,7 +7,7 @@ export interface TaskResult {
   session: string;
   reason: EndReason;
   message?: string;
-  /** The last reply. */
+  /** The last reply, masked. */
   text: string;
   /** Null if the model has no price. */
   dollars: number | null;
@@ -24,6 +24,8 @@ export interface TaskResult {
   root?: string;
   /** What the patch or the bundle leaves out, and the tests that were touched. */
   notes?: string[];
+  /** How many files the patch leaves out, for a secret or a label. */
+  withheld?: number;
   /** Paths in the output folder. */
   patch?: string;
   bundle?: string;

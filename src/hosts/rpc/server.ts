@@ -3,7 +3,7 @@ import { CancellationTokenSource, ErrorCodes, type MessageConnection, ResponseEr
 import { codeOf, messageOf, type Session, SwornError, type Update } from "../../plugin/index.ts";
 import type { Agent } from "../../sdk/agent.ts";
 import { LocalLive } from "../live/local.ts";
-import { lines } from "./lines.ts";
+import { connectionOn } from "./connection.ts";
 import { InvalidParams, METHODS, type Peer } from "./methods.ts";
 import type { Stdio } from "./stdio.ts";
 
@@ -92,7 +92,7 @@ class Client implements Peer {
 
 /** Resolves once the input has ended and every session is closed. */
 export async function serveRpc(agent: Agent, stdio: Stdio): Promise<void> {
-  const { connection, read, answered } = lines(stdio);
+  const { connection, read, answered } = connectionOn(stdio);
   const client = new Client(agent, connection);
   connection.onRequest((method, params) => client.handle(method, params));
   connection.onNotification((method, params) => void client.handle(method, params));

@@ -51,9 +51,15 @@ export class Board {
     return this.ledgerOf(batch, rows[0] as LimitsRow);
   }
 
-  /** A task that is posted again loses its result, unless that is final and has not been collected. */
+  /**
+   * A task that is posted again loses its result, unless that is final and has not been collected. One that an earlier
+   * run left waiting and that is not posted again gets an empty result, so that no worker begins it.
+   */
   async post(batch: string, chains: Iterable<Job[]>): Promise<void> {
     const rows = [...chains].flatMap((chain) => chain.map((job, at) => ({ ...job, next: chain[at + 1]?.session })));
+    const withdraw = `update sworn_tasks set result = 'null', final = false, collected = true, question = null
+      where batch = $1 and result is null and session not in (select unnest($2::text[]))`;
+    await this.database.query(withdraw, [batch, rows.map(({ session }) => session)]);
     const upsert = `insert into sworn_tasks as t (batch, session, task, next)
       select $1, * from unnest($2::text[], $3::json[], $4::text[]) on conflict (session)
       do update set task = excluded.task, next = excluded.next, collected = false,

@@ -1,4 +1,6 @@
 // One server's entry, as other agents write it too. Keys that are theirs alone are passed over.
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
 import * as z from "zod/mini";
 import type { Host } from "../../plugin/index.ts";
 
@@ -69,4 +71,20 @@ export function configOf(name: string, { settings, env, cwd, paths }: Host): Ser
   if (data.url && !(URL.canParse(data.url) && /^https?:/i.test(data.url)))
     throw new Error("its url is not an http(s) URL");
   return data;
+}
+
+/**
+ * The folders that a program's arguments end with, or else the working folder. Some servers take the roots in place of
+ * their arguments, and one that was given a folder of notes must not get the project for it.
+ */
+export function rootsOf({ args, cwd = "." }: ServerConfig, host: Host): string[] {
+  const paths = args.map((arg) =>
+    resolve(
+      host.cwd,
+      cwd,
+      arg.replace(/^~(?=\/|$)/, () => host.paths.home),
+    ),
+  );
+  const named = paths.slice(paths.findLastIndex((path) => !existsSync(`${path}/`)) + 1);
+  return named.length ? named : [host.cwd];
 }

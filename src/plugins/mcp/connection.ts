@@ -2,7 +2,7 @@
 import { pathToFileURL } from "node:url";
 import { Client, ProtocolError, SdkHttpError, type Transport } from "@modelcontextprotocol/client";
 import * as z from "zod/mini";
-import { type Host, type Json, VERSION } from "../../plugin/index.ts";
+import { type Json, VERSION } from "../../plugin/index.ts";
 import { memberName } from "./names.ts";
 
 const MAX_PAGES = 1000;
@@ -33,7 +33,7 @@ export class Connection {
     private readonly group: string,
     private readonly timeout: number,
     modern: boolean,
-    host: Host,
+    roots: string[],
   ) {
     const stale = () => {
       this.listing = undefined;
@@ -48,7 +48,9 @@ export class Connection {
         logger: {},
       },
     );
-    this.client.setRequestHandler("roots/list", () => ({ roots: [{ uri: pathToFileURL(host.cwd).href }] }));
+    this.client.setRequestHandler("roots/list", () => ({
+      roots: roots.map((root) => ({ uri: pathToFileURL(root).href })),
+    }));
   }
 
   /** Asked for again after the server says that it has changed. */

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { type RequestOptions, SdkHttpError, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { causesOf } from "../../plugin/http.ts";
 import { type Host, type Lane, oneLine, SwornError } from "../../plugin/index.ts";
-import { configOf, type ServerConfig } from "./config.ts";
+import { configOf, rootsOf, type ServerConfig } from "./config.ts";
 import { Connection, refusesHandshake, refusesPost } from "./connection.ts";
 import { elicit } from "./elicit.ts";
 import { httpTransport } from "./http.ts";
@@ -120,7 +120,7 @@ export class Server {
     if (this.closed) throw new Error("the session has closed");
     const transport = config.url ? httpTransport(config, this.own.account) : new StdioTransport(config, this.host);
     const timeout = config.startTimeout * 1000;
-    const connection = new Connection(transport, this.group, timeout, modern, this.host);
+    const connection = new Connection(transport, this.group, timeout, modern, rootsOf(config, this.host));
     const { client } = connection;
     this.current = connection;
     client.setRequestHandler("elicitation/create", async ({ params }) => {

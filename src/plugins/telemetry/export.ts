@@ -1,13 +1,13 @@
 // A provider of its own for each session, so that a program's global one is left as it is.
 import { OTLPTraceExporter } from "@opentelemetry/exporter-trace-otlp-http";
 import { resourceFromAttributes } from "@opentelemetry/resources";
-import { BasicTracerProvider, BatchSpanProcessor, type SpanExporter } from "@opentelemetry/sdk-trace-base";
+import { BasicTracerProvider } from "@opentelemetry/sdk-trace-base";
 import { type Host, messageOf, type Parts, type Settings, SwornError, VERSION } from "../../plugin/index.ts";
+import { Outbox } from "./outbox.ts";
 import { Spans } from "./spans.ts";
 
-/** The longest that a collector can hold up a session's close. */
+/** The longest that a silent collector can hold up a session's close. */
 const EXPORT_MS = 2000;
-const BATCH_MS = 1000;
 const LONGEST_VALUE = 65_536;
 
 function headersOf(host: Host, keys: Record<string, string> = {}): Record<string, string> {
@@ -33,20 +33,10 @@ export function exportSpans(host: Host, settings: NonNullable<Settings["telemetr
     headers: headersOf(host, settings.headerKeys),
     timeoutMillis: EXPORT_MS,
   });
-  const exporter: SpanExporter = {
-    export: (spans, done) =>
-      otlp.export(spans, (result) => {
-        if (result.error) warn(result.error);
-        done(result);
-      }),
-    shutdown: () => otlp.shutdown(),
-  };
   const provider = new BasicTracerProvider({
     resource: resourceFromAttributes({ "service.name": settings.service ?? "sworn", "service.version": VERSION }),
     spanLimits: { attributeValueLengthLimit: LONGEST_VALUE },
-    spanProcessors: [
-      new BatchSpanProcessor(exporter, { scheduledDelayMillis: BATCH_MS, exportTimeoutMillis: EXPORT_MS }),
-    ],
+    spanProcessors: [new Outbox(otlp, warn)],
   });
   const spans = new Spans(provider.getTracer("sworn", VERSION), host, settings.content === true);
   // Whether content may go takes a wait, and updates must keep their order.

@@ -1,5 +1,6 @@
 // Turns, requests and calls as spans, named as OpenTelemetry's conventions for generative AI name them.
 import { type Attributes, context, type Span, SpanKind, SpanStatusCode, type Tracer, trace } from "@opentelemetry/api";
+import { mapStrings } from "../../core/arguments.ts";
 import {
   callId,
   type Entry,
@@ -231,18 +232,9 @@ export class Spans {
     }
     for (const [name, value] of Object.entries(values())) {
       if (value === undefined) continue;
-      const masked = await this.masked(value);
+      // Replies are recorded as they came, so they may hold a secret. Each string is masked before JSON escapes it.
+      const masked = await mapStrings(value, async (text) => (await this.host.find("masker")?.mask(text)) ?? text);
       span.setAttribute(name, typeof masked === "string" ? masked : JSON.stringify(masked));
     }
-  }
-
-  /** Replies are recorded as they came, so they may hold a secret. Each string is masked before JSON escapes it. */
-  private async masked(value: Json | undefined): Promise<Json | undefined> {
-    if (typeof value === "string") return (await this.host.find("masker")?.mask(value)) ?? value;
-    if (!value || typeof value !== "object") return value;
-    if (Array.isArray(value)) return (await Promise.all(value.map((item) => this.masked(item)))) as Json[];
-    return Object.fromEntries(
-      await Promise.all(Object.entries(value).map(async ([key, item]) => [key, await this.masked(item)])),
-    );
   }
 }

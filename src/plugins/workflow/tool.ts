@@ -26,14 +26,16 @@ async function run(script: string, { lane, call, idempotencyKey, signal, progres
   const now = (session.state.events[Number.parseInt(call, 10)] ?? session.state.events[state.turn?.seq ?? -1])?.time;
   const seed = (Buffer.from(primitives.sha256(idempotencyKey)).readUInt32BE() >>> 2) + 1;
   const secrets = session.find("credentials")?.secrets();
-  const capture = new Capture({ blobs: session.blobs, secrets, progress, maxBytes: MAX_LOG });
+  const capture = new Capture({ blobs: session.blobs, secrets, progress });
   const calls = new InnerCalls(lane, call);
   const isolate = new Isolate(session.settings.workflowSeconds ?? SECONDS, signal);
   let end: Step["end"];
+  let printed = 0;
   try {
     let step = await isolate.step({ script, seed, now: now ?? Date.now() });
     for (;;) {
-      if (step.log) await capture.write(Buffer.from(step.log));
+      if (step.log && printed < MAX_LOG) await capture.write(Buffer.from(step.log));
+      printed += Buffer.byteLength(step.log);
       end = step.end;
       if (end?.ok !== false) await calls.add(step.calls);
       const result = end ? undefined : await calls.next();
@@ -51,8 +53,9 @@ async function run(script: string, { lane, call, idempotencyKey, signal, progres
   if (end.ok) await capture.write(Buffer.from(end.text));
   const { text, output } = await capture.end();
   const failure = end.ok ? "" : `The script stopped: ${end.text.slice(0, 4000)}`;
+  const cut = printed >= MAX_LOG ? "[It printed 64 MB, and what it printed after that was dropped.]" : "";
   return {
-    text: [text.trimEnd(), failure, summarise(calls, end.ok)].filter(Boolean).join("\n"),
+    text: [text.trimEnd(), cut, failure, summarise(calls, end.ok)].filter(Boolean).join("\n"),
     status: signal.aborted ? "cancelled" : end.ok ? "ok" : "error",
     output,
     asOf: distinct(calls.inputs),

@@ -1,4 +1,5 @@
 import { afterAll, expect, test } from "vitest";
+import { Board } from "../../../src/hosts/worker/board.ts";
 import { ledgersIn } from "../../../src/hosts/worker/ledger.ts";
 import { connect } from "../../../src/plugins/postgres/database.ts";
 import { migrate } from "../../../src/plugins/postgres/migrations.ts";
@@ -98,4 +99,19 @@ test("run, show, verify and export reach sessions in PostgreSQL", async () => {
   expect((await box.sworn(["show"])).stdout).toContain("counted");
   for (const command of ["verify", "export -o a.sworn", "verify a.sworn"])
     expect(await box.sworn(command.split(" "))).toMatchObject({ code: 0 });
+});
+
+test("a task whose line has left the file is not begun, until the line is back", async () => {
+  const board = new Board(await connect(url));
+  await board.enter("edited", { agent: {}, ask: false }, {});
+  const [old, next] = ["old", "next"].map((session) => ({ session, task: {} as any }));
+  await board.post("edited", [[old, next]]);
+  await board.post("edited", [[next]]);
+  expect([await board.begin("old"), await board.begin("next")]).toMatchObject([
+    { ended: true, next: "next" },
+    { ended: false },
+  ]);
+  await board.collect("edited", () => expect.unreachable());
+  await board.post("edited", [[old]]);
+  expect(await board.begin("old")).toMatchObject({ ended: false });
 });
