@@ -163,9 +163,27 @@ export class Shells {
   }
 }
 
-/** The error for a launcher that ended before it was ready. */
-export async function launchFailure(process: Process): Promise<SwornError> {
+/** What a script says first, once it is inside the walls. No launcher's complaint holds a NUL. */
+export const READY = "printf '\\0'";
+
+/** Waits for `READY`, and returns the process without it. A failure to launch is a `sandbox` error. */
+export async function whenReady(process: Process): Promise<Process> {
+  const output = process.stdout[Symbol.asyncIterator]();
   const said: Uint8Array[] = [];
+  async function* after(first: Uint8Array) {
+    if (first.length) yield first;
+    yield* { [Symbol.asyncIterator]: () => output };
+  }
+  for (let next = await output.next(); !next.done; next = await output.next()) {
+    const at = next.value.indexOf(0);
+    if (at >= 0) return { ...process, stdout: after(next.value.subarray(at + 1)) };
+    said.push(next.value);
+  }
+  throw await launchFailure(process, said);
+}
+
+/** The error for a launcher that ended before it was ready. */
+export async function launchFailure(process: Process, said: Uint8Array[] = []): Promise<SwornError> {
   for await (const chunk of process.stderr) said.push(chunk);
   const cause = Buffer.concat(said).toString().trim() || `exit ${await process.exited}`;
   return new SwornError("sandbox", `The sandbox did not start, so nothing was run: ${cause}`);

@@ -18,3 +18,20 @@ test.each(["first", "later"])(
     expect((await sh("echo ran", space.within({ readOnly: true }))).text).toBe("ran\n");
   },
 );
+
+test.each([undefined, { columns: 80, rows: 24 }])(
+  "nor a program that is spawned, on the terminal %j",
+  async (terminal) => {
+    const { host, outside, sh, space } = await scratch();
+    const path = `${outside}/daemon.sock`;
+    const server = createServer().listen(path);
+    onTestFinished(() => void server.close());
+    await once(server, "listening");
+    await sh("true");
+    host.find = () => rmSync(path, { force: true });
+    const started = await space.within({ readOnly: true }).spawn(["printf", "ran"], { terminal });
+    let text = "";
+    for await (const chunk of started.stdout) text += chunk;
+    expect([text, await started.exited]).toEqual(["ran", 0]);
+  },
+);

@@ -6,8 +6,9 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { type Draft, type Paths, pathsFrom, type Session } from "../../plugin/index.ts";
 import { shellQuote } from "../../plugin/shells.ts";
-import type { Standing } from "./index.ts";
-import { acceptance, Machine } from "./machine.ts";
+import type { Standing } from "../../plugin/walls.ts";
+import { acceptance } from "./launchers/choose.ts";
+import { Machine } from "./machine.ts";
 import type { Context } from "./site.ts";
 import { LocalWorkspace } from "./view.ts";
 

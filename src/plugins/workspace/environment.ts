@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { shellQuote, UNATTENDED } from "../../plugin/shells.ts";
-import { NPM_SECRET, type Policy, textOfFile } from "./policy.ts";
-import { realPath } from "./site.ts";
+import { NPM_SECRET, type Policy } from "./policy.ts";
+import { realPath, textOfFile } from "./site.ts";
 
 const DROPPED = /^(BASH_ENV|ENV|SHELLOPTS|BASHOPTS|PWD|OLDPWD|SHLVL|_|UID|EUID|PPID)$/;
 /** Downloads in the user's cache that tools only read. */

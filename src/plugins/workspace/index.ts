@@ -2,8 +2,6 @@ import type { Plugin } from "../../plugin/index.ts";
 import type { Machine } from "./machine.ts";
 import { LocalWorkspace } from "./view.ts";
 
-export type { Standing } from "../../plugin/walls.ts";
-
 /** A run that ends sooner than this after its first request never pays for a sandbox. */
 const WARM_AFTER_MS = 150;
 /** With more sessions than this in one process, there is no idle time to make a sandbox in. */
@@ -29,8 +27,7 @@ export const workspace = (): Plugin => ({
       listeners: [
         (update) => {
           if (update.type !== "event") return;
-          // The user may have added a repository or started a server since the last turn.
-          if (update.event.kind === "end") void machine?.then((started) => started.forgetSurveys());
+          if (update.event.kind === "end") void machine?.then((started) => started.watch.endTurn());
           // The first command reports a failure.
           if (update.event.kind === "request" && sessions <= MAX_WARMED)
             timer ??= setTimeout(() => local.warm().catch(() => {}), WARM_AFTER_MS).unref();

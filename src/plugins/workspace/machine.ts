@@ -1,45 +1,35 @@
 // A session's processes. Each shell and each spawned program has walls and a process namespace of its own, so ending
 // it ends exactly what it started. They share one network namespace and one temp folder.
 import { existsSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import {
   codeOf,
   type ExecOptions,
   type Exit,
-  messageOf,
   type Process,
   type SpawnOptions,
   SwornError,
 } from "../../plugin/index.ts";
 import { startOnTerminal, startPiped } from "../../plugin/processes.ts";
-import { DRIVER, launchFailure, Shells } from "../../plugin/shells.ts";
+import { DRIVER, launchFailure, READY, Shells, whenReady } from "../../plugin/shells.ts";
 import { downloads, npmSeed, prelude } from "./environment.ts";
-import { bubblewrap } from "./launchers/bubblewrap.ts";
-import { landlockAlone, probeLandlock } from "./launchers/landlock.ts";
+import { choose } from "./launchers/choose.ts";
 import type { Launcher } from "./launchers/launcher.ts";
-import { namespaces } from "./launchers/namespaces.ts";
-import { seatbelt } from "./launchers/seatbelt.ts";
 import { planFor } from "./plan.ts";
 import type { Policy } from "./policy.ts";
 import { type Context, isUnder, peek, realPath } from "./site.ts";
-import { MAX_FOLDERS, matchesOf, type Survey, sockets, survey, watchRedirects } from "./survey.ts";
+import { MAX_FOLDERS, matchesOf, sockets } from "./survey.ts";
+import { Watch } from "./watch.ts";
 
 const SYSTEM = ["/usr/bin", "/bin", "/usr/sbin", "/sbin", "/run/current-system/sw/bin"];
 const ENTER = `eval "$SWORN_PRELUDE"; unset SWORN_PRELUDE; set +p`;
-/** Looking for repositories after every command would cost a walk of the whole tree each time. */
-const MAKES_REPOSITORY = /\b(git|gh|cargo|uv)\s[^\n;&|]{0,200}?\b(init|new|clone|worktree|submodule)\b/;
 const MAX_LAUNCHES = 5;
 const UNCONFINED: Launcher = {
   standing: { by: "none", writes: false, reads: false, network: false, guards: false, processes: false },
   wrap: () => [],
 };
 
-export const FIX =
-  "Allow user namespaces (on Ubuntu: install bubblewrap with its AppArmor profile, or set the sysctl " +
-  "kernel.apparmor_restrict_unprivileged_userns=0; in a container: use a seccomp profile that allows them).";
-
-/** The file by which the user has accepted Landlock alone on this machine. */
-export const acceptance = ({ data }: Context["paths"]): string => join(data, "landlock-alone-accepted");
+const closed = () => new SwornError("closed", "The workspace is closed.");
 
 /** A number alone would not do: the file system soon gives it out again. */
 function identity(path: string): string | undefined {
@@ -59,8 +49,8 @@ interface Sandbox {
 export class Machine {
   /** Why each launcher that was passed over did not work. */
   readonly refusals: string[] = [];
+  readonly watch = new Watch((text) => this.host.session().notice(text));
   private readonly running = new Set<Process>();
-  private readonly surveys = new Map<Policy, Promise<Survey>>();
   private readonly sandboxes = new Map<Policy, Sandbox>();
   private readonly networks = new Map<Launcher, Promise<string[]>>();
   private chosen?: Promise<Launcher>;
@@ -77,39 +67,36 @@ export class Machine {
 
   async exec(policy: Policy, command: string, options: ExecOptions): Promise<Exit> {
     const launcher = await this.enter(policy, command);
-    return this.inSandbox(policy, launcher, (sandbox) => this.execIn(sandbox, policy, command, options));
+    const ended = await this.watch.begin(policy, command);
+    try {
+      return await this.inSandbox(policy, launcher, async (sandbox) => {
+        const seed = this.npmSeeded.has(sandbox) ? undefined : npmSeed(policy, command);
+        if (seed && (await sandbox.shells.exec(seed, { ...options, onOutput() {} })).ended === "exit")
+          this.npmSeeded.add(sandbox);
+        return sandbox.shells.exec(command, options);
+      });
+    } finally {
+      for (const note of await ended()) await options.onOutput(Buffer.from(`\n[${note}]\n`));
+    }
   }
 
-  private async execIn(sandbox: Sandbox, policy: Policy, command: string, options: ExecOptions): Promise<Exit> {
-    const seed = this.npmSeeded.has(sandbox) ? undefined : npmSeed(policy, command);
-    if (seed && (await sandbox.shells.exec(seed, { ...options, onOutput() {} })).ended === "exit")
-      this.npmSeeded.add(sandbox);
-    const sweep = watchRedirects(await this.survey(policy));
-    return sandbox.shells.exec(command, options).finally(() => {
-      if (MAKES_REPOSITORY.test(command)) this.forgetSurveys();
-      sweep();
-    });
-  }
-
-  async spawn(policy: Policy, argv: string[], options: SpawnOptions): Promise<Process> {
-    const sandbox = await this.sandbox(policy, await this.enter(policy, argv.join(" ")));
-    const sweep = watchRedirects(await this.survey(policy));
-    const { terminal } = options;
-    const env = { ...(terminal && { TERM: "xterm-256color" }), ...options.env };
+  async spawn(policy: Policy, argv: string[], { terminal, env: more }: SpawnOptions): Promise<Process> {
+    const launcher = await this.enter(policy, argv.join(" "));
+    const env = { ...(terminal && { TERM: "xterm-256color" }), ...more };
     // On a terminal the launcher ignores Ctrl-C, and the program must not inherit that.
     const signals = terminal && process.platform === "linux" ? [this.locate("env"), "--default-signal=INT,QUIT"] : [];
-    const started = await sandbox.start(`"$@"; exit`, [...signals, ...argv], { terminal, env });
-    void started.exited.then(sweep).catch((error) => this.host.session().notice(messageOf(error)));
-    return started;
-  }
-
-  forgetSurveys(): void {
-    this.surveys.clear();
+    const ended = await this.watch.begin(policy, argv.join(" "));
+    const starting = this.inSandbox(policy, launcher, async ({ start }) =>
+      whenReady(await start(`${READY}; "$@"; exit`, [...signals, ...argv], { terminal, env })),
+    );
+    void starting.then(({ exited }) => exited).then(ended, ended);
+    return starting;
   }
 
   async close(): Promise<void> {
     this.closed = true;
     await Promise.all([...this.running].map((running) => running.kill()));
+    await this.watch.close();
   }
 
   private async enter(policy: Policy, words: string): Promise<Launcher> {
@@ -137,7 +124,9 @@ export class Machine {
   private async record(policy: Policy, { standing }: Launcher): Promise<void> {
     const { sandbox: mode = "workspace-write", allowNetwork, addDirs = [] } = this.host.settings;
     const session = this.host.session();
-    const { complete } = await this.survey(policy);
+    const { complete } = await this.watch.survey(policy);
+    if (policy.guards.isOwnSource)
+      session.notice("This workspace holds the Sworn that is running, so what is built here runs outside the sandbox.");
     if (!complete)
       session.notice(`Git hooks and settings are guarded only in the first ${MAX_FOLDERS} folders of ${policy.root}.`);
     const body = { ...standing, network: standing.network && !allowNetwork, guards: standing.guards && complete };
@@ -155,60 +144,22 @@ export class Machine {
     return this.chosen;
   }
 
-  /** Probes by running: the first launcher that starts a shell is kept, and so is the shell. */
+  /** The shell that proves a launcher is kept. */
   private async choose(policy: Policy): Promise<Launcher> {
-    this.refusals.length = 0;
-    await this.survey(policy);
+    // A fault here is no launcher's.
+    await this.watch.survey(policy);
     if (policy.globs.length) await matchesOf(policy);
-    const works = async (name: string, make: () => Launcher | Promise<Launcher>) => {
-      try {
-        const launcher = await make();
-        await this.inSandbox(policy, launcher, ({ shells }) => shells.warm());
-        return launcher;
-      } catch (error) {
-        if (this.closed) throw error;
-        this.refusals.push(`${name}: ${messageOf(error).replace(/^The sandbox did not start.*?: /, "")}`);
-        return undefined;
-      }
-    };
-    const whole =
-      process.platform === "darwin"
-        ? await works("sandbox-exec", seatbelt)
-        : ((await works("bubblewrap", () => bubblewrap(this.locate))) ??
-          (await works("namespaces", async () => {
-            const landlock = await probeLandlock();
-            // It runs inside the new root, so it must show there even if Sworn is installed under /tmp.
-            if (landlock?.full) policy.site.borrow(landlock.path);
-            return namespaces(this.locate, dirname(policy.site.temp), landlock?.full ? landlock.path : undefined);
-          })));
-    if (whole) return whole;
-    const landlock = await probeLandlock();
-    const alone = landlock && landlockAlone(landlock.path);
-    const more = alone?.standing.writes ? "" : " On this kernel, commands can also empty any file of yours.";
-    if (alone && existsSync(acceptance(this.host.paths))) {
-      policy.site.ownTmp = false;
-      const notice = `Only Landlock confines commands here: the network and git's hooks are open to them.${more}`;
-      this.host.session().notice(notice);
-      return alone;
-    }
-    const otherwise = alone
-      ? `Landlock alone would confine reads and writes, but not the network or git's hooks: \`sworn doctor --accept\` accepts that for this machine.${more}`
-      : "Or run with no sandbox at all, by --sandbox danger-full-access.";
-    throw new SwornError(
-      "sandbox",
-      `No sandbox works here, so nothing was run (${this.refusals.join("; ")}). ${FIX} ${otherwise}`,
-    );
-  }
-
-  private survey(policy: Policy): Promise<Survey> {
-    const found = this.surveys.get(policy) ?? survey(policy);
-    this.surveys.set(policy, found);
-    return found;
+    this.refusals.length = 0;
+    const attempt = (launcher: Launcher) =>
+      this.inSandbox(policy, launcher, ({ shells }) => shells.warm()).catch((error) => {
+        throw this.closed ? closed() : error;
+      });
+    return choose(policy.site, this.locate, attempt, this.refusals);
   }
 
   private async sandbox(policy: Policy, launcher: Launcher): Promise<Sandbox> {
-    const found = await this.survey(policy);
-    if (this.closed) throw new SwornError("closed", "The workspace is closed.");
+    const found = await this.watch.survey(policy);
+    if (this.closed) throw closed();
     const matches = policy.globs.length ? await matchesOf(policy) : [];
     const { site } = policy;
     const programs = [process.execPath, ...this.path()];
@@ -216,14 +167,8 @@ export class Machine {
     if (performance.now() > this.served.until) this.served = { paths: sockets(policy), until: performance.now() + 500 };
     const served = this.served.paths.filter((path) => policy.shows(path));
     // A mount is lost when its file is replaced from outside, as editors and `git config` do.
-    const watched = [
-      ...policy.rules.map(({ path }) => path),
-      ...policy.hidden,
-      ...matches,
-      ...found.guarded,
-      ...served,
-    ];
-    watched.push(...downloads(site.cache));
+    const mounted = [...policy.rules, ...found.guards].map(({ path }) => path);
+    const watched = [...mounted, ...policy.hidden, ...matches, ...served, ...downloads(site.cache)];
     const keyNow = () => [launcher.standing.by, site.borrowed.size, ...matches, ...watched.map(identity)].join();
     const old = this.sandboxes.get(policy);
     if (old?.key === keyNow()) return old;
@@ -267,7 +212,7 @@ export class Machine {
   private own(started: Process): Process {
     if (this.closed) {
       void started.kill();
-      throw new SwornError("closed", "The workspace is closed.");
+      throw closed();
     }
     this.running.add(started);
     void started.exited.then(started.kill).then(() => this.running.delete(started));

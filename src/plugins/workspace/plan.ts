@@ -1,5 +1,5 @@
 import { mkdirSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname } from "node:path";
 import { makeFolder } from "./files.ts";
 import type { Policy, Rule } from "./policy.ts";
 import { isUnder, peek, realPath } from "./site.ts";
@@ -49,18 +49,20 @@ export function planFor(
     for (const folder of [site.cache, site.host.session().blobs.outputDir, paths.data, paths.config])
       mkdirSync(folder, { recursive: true, mode: 0o700 });
     for (const { path, right } of policy.rules) if (right === "write") makeFolder(path);
-    for (const git of survey.gitFolders)
-      if (realPath(git) === git && peek(join(git, "config"))) makeFolder(join(git, "hooks"));
   }
   if (site.ownTmp) {
-    if (!policy.opensTmp) add("/tmp", "write", site.temp);
-    if (!policy.opensTmp) for (const name of site.borrowed) add(`/tmp/${name}`, "read");
+    if (!policy.opensTmp) {
+      add("/tmp", "write", site.temp);
+      for (const name of site.borrowed) add(`/tmp/${name}`, "read");
+    }
     add("/run", "none");
     for (const path of [...RUN, ...programs])
       for (const form of [path, realPath(path)]) if (form.startsWith("/run/")) add(form, "read", realPath(path));
   } else add(site.temp, "write");
   for (const { path, right } of policy.rules) add(path, right);
-  for (const path of survey.guarded) if (over(path)?.right === "write" && !policy.isUnguarded(path)) add(path, "read");
+  for (const { path } of survey.guards) if (over(path)?.right === "write") add(path, "read");
+  for (const path of policy.guards.lifted)
+    if (over(path)?.right === "read" && policy.ruleFor(path) === "write") add(path, "write");
   for (const path of sockets) add(path, "none");
   const hidden = [...policy.hidden, ...matches];
   for (const path of mounts.keys()) if (hidden.some((folder) => isUnder(path, folder))) mounts.delete(path);

@@ -1,9 +1,10 @@
 // The one policy. File methods ask it about a path, and each launcher turns its rules into walls of the OS.
-import { existsSync, readFileSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
 import type { Walls } from "../../plugin/index.ts";
 import { isGlob } from "../../plugin/walls.ts";
-import { entriesOf, isUnder, peek, realBelow, realPath, type Site } from "./site.ts";
+import { repositoriesOver } from "./git.ts";
+import { Guards } from "./guards.ts";
+import { entriesOf, isUnder, peek, realBelow, realPath, type Site, textOfFile } from "./site.ts";
 
 export type Right = "none" | "read" | "write";
 
@@ -20,50 +21,21 @@ const CREDENTIALS = `.ssh .gnupg .aws .azure .kube .docker .netrc .git-credentia
   .codex/auth.json .claude/.credentials.json .claude.json .gemini/oauth_creds.json .pi/agent/auth.json
   .local/share/opencode/auth.json Library/Keychains Library/Cookies`.split(/\s+/);
 
-/** Files of the home folder that run later, outside the walls. They matter when it is the workspace. */
-const STARTUP = `.bashrc .bash_profile .bash_login .bash_logout .profile .zshrc .zshenv .zprofile .zlogin .gitconfig
-  .config/git .config/fish .config/autostart .config/systemd Library/LaunchAgents`.split(/\s+/);
-
-/** In a git folder, what makes git run a program or look for its settings elsewhere. */
-export const GIT_GUARDED = ["hooks", "config", "config.worktree", "commondir"];
-const GIT_PATH =
-  /(^|\/)\.git($|\/((modules\/.+|worktrees\/[^/]+)\/)?(hooks(\/|$)|(config|config\.worktree|commondir)$))/i;
-
 export const NPM_SECRET = /^.*(_auth|_password).*$/gm;
-
-/** Empty unless it is a small, plain, readable file. */
-export function textOfFile(path: string): string {
-  const found = peek(path);
-  try {
-    return found?.isFile() && found.size < 1e6 ? readFileSync(path, "utf8") : "";
-  } catch {
-    return "";
-  }
-}
 
 /**
  * The git folders that a commit in `root` writes. A `.git` file is believed only if the folder that it names points
  * back, since a project could otherwise name any folder and so make it writable.
  */
 function gitFolders(root: string): string[] {
-  let top = root;
-  while (!existsSync(join(top, ".git")) && top !== "/") top = dirname(top);
+  const [nearest] = repositoriesOver(root);
+  if (!nearest?.top) return [];
+  const { git, common, top } = nearest;
   const dotGit = join(top, ".git");
-  if (peek(dotGit)?.isDirectory()) return [dotGit];
-  const named = /^gitdir: (.+)/.exec(textOfFile(dotGit))?.[1];
-  if (!named) return [];
-  const own = realPath(resolve(top, named));
-  const pointsAt = (text: string | undefined, path: string) => text && realPath(resolve(own, text.trim())) === path;
-  if (/\/worktrees\/[^/]+$/.test(own) && !isUnder(own, top) && pointsAt(textOfFile(join(own, "gitdir")), dotGit))
-    return [dirname(dirname(own))];
-  return pointsAt(/^\s*worktree = (.+)/m.exec(textOfFile(join(own, "config")))?.[1], top) ? [own] : [];
-}
-
-/** Without a guard on these, the agent could drop the rules or labels of the next session. */
-function projectSettings(folder: string): string[] {
-  const file = join(folder, ".sworn/config.jsonc");
-  const own = existsSync(join(folder, ".sworn")) ? [file, realPath(file)] : [file];
-  return folder === "/" ? own : [...own, ...projectSettings(dirname(folder))];
+  if (peek(dotGit)?.isDirectory()) return [git];
+  const pointsAt = (text: string | undefined, path: string) => text && realPath(resolve(git, text.trim())) === path;
+  if (git !== common && !isUnder(git, top) && pointsAt(textOfFile(join(git, "gitdir")), dotGit)) return [common];
+  return pointsAt(/^\s*worktree = (.+)/m.exec(textOfFile(join(git, "config")))?.[1], top) ? [git] : [];
 }
 
 export class Policy {
@@ -76,8 +48,9 @@ export class Policy {
   /** From `walls.hide`, absolute. Nothing opens these. */
   readonly hidden: string[];
   readonly globs: string[];
-  /** Guarded paths that were opened by their own name. Opening a folder above one leaves it guarded. */
-  private readonly unguarded: string[] = [];
+  /** What `addDirs` and `walls.write` name. */
+  readonly opened: string[] = [];
+  readonly guards: Guards = new Guards(this);
   /** Set by whoever has loaded a glob library. Until then, globs hide everything. */
   matches: (path: string) => boolean = () => this.globs.length > 0;
 
@@ -115,27 +88,21 @@ export class Policy {
     const closed = [realPath(paths.data), config, realPath(paths.cache), ...inHome(CREDENTIALS)];
     closed.push(...inHome([".npmrc"]).filter((path) => textOfFile(path).match(NPM_SECRET)));
     if (process.getuid?.() === 0) closed.push("/etc/shadow", "/etc/gshadow");
-    const opened = [
+    this.opened = [
       ...(settings.addDirs ?? []).map((path) => real(path, cwd)),
       ...(walls.write ?? []).map((path) => real(path)),
     ].filter((path) => !closed.some((folder) => isUnder(path, folder)));
-    const startup = [...inHome(STARTUP), ...projectSettings(realPath(cwd))];
-    this.unguarded = opened.filter((path) => GIT_PATH.test(path) || startup.some((file) => isUnder(path, file)));
     add(open, [root, ...this.gitFolders]);
     // A rule of its own would make a file a mount point, which cannot be replaced as git and editors do.
     add(
       open,
-      opened.filter((path) => this.ruleFor(path) !== "write"),
+      this.opened.filter((path) => this.ruleFor(path) !== "write"),
     );
     add("none", closed);
     add("write", [site.cache]);
     add("read", [real(site.host.session().blobs.outputDir), `${config}/skills`]);
-    const guarded = [...startup, ...this.gitFolders.flatMap((git) => GIT_GUARDED.map((name) => join(git, name)))];
-    add(
-      "read",
-      guarded.filter((path) => this.ruleFor(path) === "write" && !this.isUnguarded(path)),
-    );
-    for (const path of [home, root, config, paths.data, site.cache, ...this.gitFolders, ...opened]) site.borrow(path);
+    for (const path of [home, root, config, paths.data, site.cache, ...this.gitFolders, ...this.opened])
+      site.borrow(path);
   }
 
   ruleFor(path: string): Right {
@@ -143,10 +110,6 @@ export class Policy {
     for (const rule of this.rules)
       if (rule.path.length >= (best?.path.length ?? 0) && isUnder(path, rule.path)) best = rule;
     return best?.right ?? "read";
-  }
-
-  isUnguarded(path: string): boolean {
-    return !this.readOnly && this.unguarded.some((opened) => isUnder(path, opened));
   }
 
   isHidden(path: string): boolean {
@@ -174,6 +137,11 @@ export class Policy {
     return !isUnder(path, "/run") && (!isUnder(path, "/tmp") || this.site.borrowed.has(path.split("/")[2] ?? ""));
   }
 
+  mayWrite(path: string): boolean {
+    return this.right(path) === "write" && (this.isPrivate(path) || !this.guards.hold(path));
+  }
+
+  /** Guards aside. */
   right(path: string): Right {
     if (this.isHidden(path)) return "none";
     if (!this.confined) return "write";
@@ -181,8 +149,6 @@ export class Policy {
     if (isUnder(path, "/proc")) return "none";
     if (this.isPrivate(path) || this.site.isTemp(path)) return "write";
     const right = this.ruleFor(path);
-    if (right === "read" && this.site.ownTmp && isUnder(path, "/run") && !isUnder(path, this.root)) return "none";
-    if (right === "none" || !this.site.confined) return right;
-    return this.isUnguarded(path) ? "write" : GIT_PATH.test(path) ? "read" : right;
+    return right === "read" && this.site.ownTmp && isUnder(path, "/run") && !isUnder(path, this.root) ? "none" : right;
   }
 }

@@ -1,4 +1,13 @@
-import { existsSync, lstatSync, mkdirSync, mkdtempSync, readdirSync, readlinkSync, realpathSync } from "node:fs";
+import {
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  realpathSync,
+} from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { discard } from "../../plugin/disk.ts";
 import { codeOf, type Host, projectKey, SwornError } from "../../plugin/index.ts";
@@ -25,6 +34,16 @@ export function entriesOf(folder: string) {
   }
 }
 
+/** Empty unless it is a small, plain, readable file. */
+export function textOfFile(path: string): string {
+  const found = peek(path);
+  try {
+    return found?.isFile() && found.size < 1e6 ? readFileSync(path, "utf8") : "";
+  } catch {
+    return "";
+  }
+}
+
 const MAX_LINKS = 40;
 
 /** Follows links one name at a time, as the kernel does, so that a missing file or a dangling link has a real path too. */
@@ -34,16 +53,16 @@ export function realPath(absolute: string, onDisk = (path: string) => path): str
   return realBelow("/", absolute, onDisk);
 }
 
-/** The same for a path from a folder that is known to be real, whose own names need no second look. */
-export function realBelow(folder: string, path: string, onDisk = (real: string) => real): string {
+/** The same for a path from a folder that is known to be real, whose own names need no second look. It fills `links`. */
+export function realBelow(folder: string, path: string, onDisk = (real: string) => real, links: string[] = []): string {
   const names = path.split("/").reverse();
   let real = folder;
-  let links = 0;
   for (let name = names.pop(); name !== undefined; name = names.pop()) {
     if (name === "" || name === ".") continue;
     const next = name === ".." ? dirname(real) : `${real === "/" ? "" : real}/${name}`;
     if (!peek(onDisk(next))?.isSymbolicLink()) real = next;
-    else if (++links > MAX_LINKS) throw new SwornError("invalid", `${join(folder, path)} is a loop of symbolic links.`);
+    else if (links.push(next) > MAX_LINKS)
+      throw new SwornError("invalid", `${join(folder, path)} is a loop of symbolic links.`);
     else {
       const target = readlinkSync(onDisk(next));
       if (target.startsWith("/")) real = "/";
@@ -53,12 +72,24 @@ export function realBelow(folder: string, path: string, onDisk = (real: string) 
   return real;
 }
 
+/** Where a path leads, and the links on the way. A loop leads to its first link. */
+export function trace(named: string, from = "/"): { path: string; links: string[] } {
+  const links: string[] = [];
+  try {
+    return { path: realBelow(from, named, undefined, links), links };
+  } catch {
+    return { path: links[0] ?? named, links: [...new Set(links)] };
+  }
+}
+
 const tempName = (path: string) => /^\/tmp\/([^/]+)/.exec(path)?.[1];
 
 /** What all views of one session share: its temp folder and its build cache. */
 export class Site {
   /** The entries of the machine's /tmp that show, read-only, in the session's own. */
   readonly borrowed = new Set<string>();
+  /** Guarded paths that a call was allowed to write. What is found there is the user's wish. */
+  readonly approved = new Set<string>();
   readonly confined: boolean;
   /** Whether /tmp is the session's own. That takes a mount namespace. */
   ownTmp: boolean;

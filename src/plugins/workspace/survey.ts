@@ -1,8 +1,10 @@
 // Finds what the policy describes by pattern, since the OS needs each path by name.
-import { readFileSync, rmSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import { SwornError } from "../../plugin/index.ts";
-import { GIT_GUARDED, type Policy } from "./policy.ts";
+import { type Repository, repositoriesOver, repository, repositoryAt } from "./git.ts";
+import type { Guard } from "./guards.ts";
+import type { Policy } from "./policy.ts";
 import { entriesOf, isUnder, peek, realPath } from "./site.ts";
 
 export const MAX_FOLDERS = 50_000;
@@ -23,37 +25,40 @@ async function walk(roots: string[], visit: (path: string, isFolder: boolean) =>
 }
 
 export interface Survey {
-  /** Each repository's, submodule's and worktree's own folder. */
-  gitFolders: string[];
-  guarded: string[];
+  policy: Policy;
+  began: number;
+  /** Submodules and linked worktrees too. */
+  repositories: Repository[];
+  guards: Guard[];
   complete: boolean;
 }
 
 export async function survey(policy: Policy): Promise<Survey> {
-  if (!policy.site.confined) return { gitFolders: [], guarded: [], complete: true };
-  const gitFolders = new Set(policy.readOnly ? [] : policy.gitFolders);
-  const guarded: string[] = [];
+  const began = Date.now();
+  if (!policy.site.confined || policy.readOnly) return { policy, began, repositories: [], guards: [], complete: true };
+  const repositories = [...repositoriesOver(policy.root)];
   const roots = policy.rules.filter(({ path, right }) => right === "write" && path !== policy.site.cache);
   const complete = await walk(
-    roots.map(({ path }) => path).filter((path) => !gitFolders.has(path)),
+    roots.map(({ path }) => path).filter((path) => !policy.gitFolders.includes(path)),
     (path, isFolder) => {
       if (!path.endsWith("/.git"))
         return isFolder && !DEPENDENCIES.has(basename(path)) && policy.ruleFor(path) === "write";
-      if (isFolder) gitFolders.add(path);
-      else guarded.push(path);
+      const top = dirname(path);
+      if (top !== policy.root) repositories.push(repositoryAt(top) ?? repository(path, top));
       return false;
     },
   );
   // A set's iterator also visits what is added on the way.
-  for (const git of gitFolders) {
-    guarded.push(...GIT_GUARDED.map((name) => join(git, name)));
+  const folders = new Set(repositories.flatMap(({ git, common }) => [git, common]));
+  for (const git of folders)
     await walk([join(git, "modules"), join(git, "worktrees")], (path, isFolder) => {
       if (!isFolder || !peek(join(path, "HEAD"))) return true;
-      gitFolders.add(path);
+      folders.add(path);
       return false;
     });
-  }
-  return { gitFolders: [...gitFolders], guarded, complete };
+  for (const { git } of repositories) folders.delete(git);
+  repositories.push(...[...folders].map((git) => repository(git)));
+  return { policy, began, repositories, guards: policy.guards.all(repositories), complete };
 }
 
 /** A read-only mount does not stop a connection to a socket in it, so each that the machine serves is covered. */
@@ -84,17 +89,4 @@ export async function matchesOf(policy: Policy): Promise<string[]> {
     "limit",
     `Cannot hide ${globs}: that means searching over ${MAX_FOLDERS} folders. Narrow the patterns.`,
   );
-}
-
-/**
- * No mount can guard a file that is not there, and `commondir` would send git to settings of a command's choosing.
- * Returns the function that removes any that has appeared since.
- */
-export function watchRedirects({ gitFolders }: Survey): () => void {
-  const redirects = gitFolders.filter((git) => !/\/worktrees\/[^/]+$/.test(git)).map((git) => join(git, "commondir"));
-  const absent = redirects.filter((path) => !peek(path));
-  return () => {
-    for (const path of absent)
-      if (peek(path) && realPath(dirname(path)) === dirname(path)) rmSync(path, { recursive: true, force: true });
-  };
 }

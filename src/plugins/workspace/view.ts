@@ -46,7 +46,7 @@ export class LocalWorkspace implements Workspace {
   }
 
   mayWrite(path: string): boolean {
-    return this.policy.right(path) === "write";
+    return this.policy.mayWrite(path);
   }
 
   async stat(path: string) {
@@ -121,14 +121,14 @@ export class LocalWorkspace implements Workspace {
 
   private judged<T>(path: string, real: string, need: "read" | "write", act: (onDisk: string) => T): T {
     const { policy } = this;
-    const right = policy.right(real);
-    if (right === "none") throw new SwornError("denied", `${real} is hidden by the sandbox.`);
-    if (need === "write" && right === "read") {
+    if (policy.right(real) === "none") throw new SwornError("denied", `${real} is hidden by the sandbox.`);
+    if (need === "write" && !policy.mayWrite(real)) {
       const why = policy.readOnly
         ? "the workspace is read-only now"
         : "it is outside the workspace, or decides what git, a shell or Sworn runs";
       throw new SwornError("denied", `The sandbox does not let ${real} be written: ${why}.`);
     }
+    if (need === "write") policy.guards.noteUse();
     try {
       return act(policy.onDisk(real));
     } catch (error) {

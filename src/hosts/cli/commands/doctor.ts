@@ -33,7 +33,7 @@ async function examine(flags: AgentFlags & { accept?: boolean }): Promise<Findin
   );
   await check("sandbox", "failed", async () => {
     const { acceptLandlockAlone, checkup } = await import("../../../plugins/workspace/checkup.ts");
-    const { FIX } = await import("../../../plugins/workspace/machine.ts");
+    const { FIX } = await import("../../../plugins/workspace/launchers/choose.ts");
     if (flags.accept) acceptLandlockAlone(agent.paths);
     const { standing, refusals, trials } = await checkup(agent.paths, process.env.PATH);
     const weak = standing?.by === "landlock";

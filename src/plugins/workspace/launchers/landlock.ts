@@ -24,18 +24,11 @@ function around(path: string, hidden: string[]): string[] {
   return entries.flatMap(({ name }) => around(join(path, name), hidden));
 }
 
-/** Before Linux 6.2, Landlock lets any file of the user's be truncated. */
-const stopsTruncation = (kernel: string) => kernel.localeCompare("6.2", "en", { numeric: true }) >= 0;
+/** Before Linux 6.2, Landlock lets any file of the user's be emptied, so alone it is no wall. */
+export const stopsTruncation = (kernel = release()) => kernel.localeCompare("6.2", "en", { numeric: true }) >= 0;
 
-export const landlockAlone = (launcher: string, kernel = release()): Launcher => ({
-  standing: {
-    by: "landlock",
-    writes: stopsTruncation(kernel),
-    reads: true,
-    network: false,
-    guards: false,
-    processes: false,
-  },
+export const landlockAlone = (launcher: string): Launcher => ({
+  standing: { by: "landlock", writes: true, reads: true, network: false, guards: false, processes: false },
   wrap({ mounts, hides }) {
     if (hides)
       throw new SwornError("sandbox", "Landlock alone cannot hide paths, so nothing was run. See `sworn doctor`.");

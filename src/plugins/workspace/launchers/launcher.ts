@@ -1,4 +1,4 @@
-import type { Standing } from "../index.ts";
+import type { Standing } from "../../../plugin/walls.ts";
 import type { Plan } from "../plan.ts";
 
 /** One way to raise a plan's walls. */
