@@ -124,6 +124,8 @@ function recordChanges(session: LiveSession): void {
     const remedy = `Mount the plugin that wrote them, as when the session last ran.`;
     throw new SwornError("plugin", `Session ${session.id} has ${kind} events, which may not be skipped. ${remedy}`);
   }
+  const began = state.session?.cwd;
+  if (began !== session.cwd) session.notice(`This session began in ${began}. It now works in ${session.cwd}.`);
   const { key } = mounts.use("signer");
   if (key !== state.key) main.append({ kind: "key", body: { key } });
   const { plugins, kinds, policy } = state.mounted ?? {};

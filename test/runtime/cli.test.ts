@@ -106,3 +106,14 @@ test("output that the disk cannot take leaves no file, and the run says why and 
     expect.stringMatching(/\.txt$/),
   );
 });
+
+test("a session that goes on in another folder says so, to the user and to the model", async () => {
+  const box = scratch({ "other/a.txt": "" });
+  const model = await box.model(() => "Done.");
+  const first = await box.start({ cwd: box.path("other") });
+  await first.send("one");
+  await first.close();
+  const { stderr } = await box.run("--session", first.id, "two");
+  expect(stderr).toContain(`This session began in ${box.path("other")}. It now works in ${box.cwd}.`);
+  expect(model.requests[1].body.messages.at(-1).content).toContain(`Working folder: ${box.cwd}\n`);
+});
