@@ -151,7 +151,7 @@ test("a message over 80 MB is refused, and the sessions go on", async () => {
   await configured(box, ["Hi"]);
   const zed = await editor(box);
   const sessionId = await zed.start();
-  zed.child.stdin.write(`${"x".repeat(80 * 2 ** 20 + 1)}\n`);
+  await new Promise((written) => zed.child.stdin.write(`${"x".repeat(80 * 2 ** 20 + 1)}\n`, written));
   expect(await zed.prompt(sessionId, "go")).toEqual({ stopReason: "end_turn" });
   expect(zed.output.stdout).toContain("over 80 MB");
 });
