@@ -68,7 +68,7 @@ export class History {
         lane.append({ kind: "note", body: { from: "undo", text } });
         await lane.session.commit();
       }
-      const unwatched = verb === "undo" ? (this.tracker.latest?.unwatched ?? []) : [];
+      const unwatched = verb === "undo" ? (this.tracker.snapshots.latest?.unwatched ?? []) : [];
       const lines = [
         told || `There is nothing to ${verb}.`,
         passed.length &&
@@ -98,7 +98,8 @@ export class History {
   private async restore(move: Move) {
     const { lane, tracker } = this;
     const { session } = lane;
-    const { tree, shelf } = tracker;
+    const { tree } = tracker;
+    const { shelf } = tracker.cache;
     const events = changes.ofTurn(this.events, move.turn);
     const root = events.at(-1)?.body.root;
     if (root !== tree.workspace.root) {

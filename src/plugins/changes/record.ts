@@ -3,8 +3,8 @@ import { relative } from "node:path";
 import type { Cause, Change, Changes, Content, Stored } from "../../plugin/changes.ts";
 import type { FileTree } from "../../plugin/file-tree.ts";
 import type { BlobRef, Lane } from "../../plugin/index.ts";
+import type { Cache } from "./cache.ts";
 import { repositoryTop } from "./rules.ts";
-import type { Shelf } from "./shelf.ts";
 
 const BLOB_BYTES = 32 * 2 ** 20;
 const EVENT_FILES = 10_000;
@@ -29,7 +29,7 @@ class Spans {
 /** `files` is read once, in order, so that it need not all be in memory. */
 export async function recordChanges(
   lane: Lane,
-  { tree, shelf }: { tree: FileTree; shelf: Shelf },
+  { tree, cache: { shelf } }: { tree: FileTree; cache: Cache },
   cause: Cause,
   { files, made, removed, uncovered }: Omit<Changes, "files"> & { files: Iterable<Change> },
 ): Promise<void> {

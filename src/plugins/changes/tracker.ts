@@ -2,51 +2,32 @@
 
 import { renameSync, rmSync, statSync, utimesSync } from "node:fs";
 import { join, relative } from "node:path";
-import { contentVersion } from "../../plugin/bytes.ts";
-import { type Change, ofTurn, sameContent } from "../../plugin/changes.ts";
+import { ofTurn } from "../../plugin/changes.ts";
 import { type FileTree, fileTreeOf } from "../../plugin/file-tree.ts";
 import { type Call, codeOf, type Host, type Lane, messageOf, SwornError, type ToolOutput } from "../../plugin/index.ts";
 import { serial } from "../../plugin/serial.ts";
-import { Cache, type Opening } from "./cache.ts";
+import { ANY_FILE, attribute, type Span } from "./attribute.ts";
+import { Cache } from "./cache.ts";
 import { recordChanges } from "./record.ts";
-import { Rules, withOuterRules } from "./rules.ts";
-import { isCurrent, scan } from "./scan.ts";
-import type { Shelf } from "./shelf.ts";
-import { type Copy, compare, leavesOut, type Snapshot } from "./snapshot.ts";
-import { type Index, indexesUnder } from "./tracked.ts";
+import { isCurrent } from "./scan.ts";
+import type { Snapshot } from "./snapshot.ts";
+import { Snapshots } from "./snapshots.ts";
 
 /** How closely the moment of a crash is known. */
 const HEARTBEAT_MS = 250;
 /** How many events back an uncovered path counts as already told. */
 const RECENT = 32;
-const ANY_FILE = "**";
-/** A file's times may lag the clock by this much. */
-const TICK_MS = 20;
-
-interface Span extends Omit<Opening, "since" | "named"> {
-  start: Snapshot;
-  /** The files that `write` and `edit` named, and whether anything else ran that could change one. */
-  named: Set<string>;
-  ranOthers: boolean;
-}
 
 const isAtRest = ({ idle, named }: Span) => idle && !named.size;
 
-/** Some file systems take these for the same name. */
-const folded = (path: string) => path.normalize("NFC").toLowerCase();
-
 export class Tracker {
-  private readonly cache: Cache;
-  private readonly indexOf: (folder: string) => Index;
+  readonly snapshots: Snapshots;
   private readonly closing = new AbortController();
   private readonly queue = serial();
   /** The calls that can be changing files now. One that waits for approval is not among them. */
   private readonly running = new Set<string>();
-  private last?: Snapshot;
   private span?: Span;
   private heartbeat?: NodeJS.Timeout;
-  /** Why the workspace as a whole gets no snapshot. */
-  private tooLarge?: string;
   private warned = false;
   /** Something was left running, so a change between calls may be its work or the user's. */
   private lingers = false;
@@ -54,28 +35,17 @@ export class Tracker {
   private constructor(
     private readonly host: Host,
     readonly tree: FileTree,
-    private readonly hidden: string[],
-    folder: string,
+    readonly cache: Cache,
+    hidden: string[],
   ) {
-    this.cache = new Cache(folder);
-    const { root } = tree.workspace;
-    this.indexOf = indexesUnder(root, folder);
-    if (tree.local && (root === "/" || `${host.paths.home}/`.startsWith(`${root}/`)))
-      this.tooLarge = "it holds the home folder";
+    this.snapshots = new Snapshots(host, tree, cache, hidden);
   }
 
   static async open(host: Host, folder: string): Promise<Tracker> {
     const hide = host.find("hidden")?.paths() ?? [];
     const workspace = host.use("workspace");
-    return new Tracker(host, await fileTreeOf(hide.length ? workspace.within({ hide }) : workspace), hide, folder);
-  }
-
-  get shelf(): Shelf {
-    return this.cache.shelf;
-  }
-
-  get latest(): Snapshot | undefined {
-    return this.last ?? (this.tree.local ? this.cache.load("latest")?.start : undefined);
+    const tree = await fileTreeOf(hide.length ? workspace.within({ hide }) : workspace);
+    return new Tracker(host, tree, new Cache(folder), hide);
   }
 
   private get manifest(): string {
@@ -100,8 +70,8 @@ export class Tracker {
   /** The turn's own snapshot then only has to look for what changed since. */
   private async warm(): Promise<void> {
     const { cache, tree } = this;
-    if (this.last || !tree.workspace.mayWrite(tree.workspace.root)) return;
-    const snapshot = await this.whole(this.closing.signal);
+    if (this.snapshots.last || !tree.workspace.mayWrite(tree.workspace.root)) return;
+    const snapshot = await this.snapshots.whole(this.closing.signal);
     if (!snapshot || !cache.hasUnsaved) return;
     await cache.save("latest", snapshot, { turn: 0, since: 0 });
     ignoringFailure(() => cache.prune());
@@ -134,7 +104,7 @@ export class Tracker {
       if (span.only) {
         await this.capture(span);
         span.only = [...span.only, path];
-        await this.restart(span, await this.look(span.start, span.only));
+        await this.restart(span, await this.snapshots.take(span.start, span.only));
       }
       span.named.add(path);
     }).catch((cause) => {
@@ -199,32 +169,11 @@ export class Tracker {
     this.cache.dropUnsaved();
   }
 
-  private async look(previous: Snapshot | undefined, only?: string[], signal?: AbortSignal): Promise<Snapshot> {
-    const { tree, cache, host, indexOf } = this;
-    const bare = Rules.none(JSON.stringify([this.hidden, host.settings.sandbox]));
-    const rules = tree.local ? await withOuterRules(bare, tree.workspace.root, host) : bare;
-    return scan({ tree, cache, rules, bare, indexOf, previous, only, signal });
-  }
-
-  /** The whole workspace, unless it is too large. */
-  private async whole(signal?: AbortSignal): Promise<Snapshot | undefined> {
-    const known = this.tooLarge ? undefined : this.latest;
-    const previous = this.cache.usable(known);
-    this.last = undefined;
-    try {
-      if (!this.tooLarge) this.last = await this.look(previous, undefined, signal);
-    } catch (error) {
-      if (codeOf(error) !== "limit") throw error;
-      this.tooLarge = messageOf(error);
-    }
-    return this.last;
-  }
-
   private async begin(turn: number): Promise<void> {
-    const whole = await this.whole();
-    const start = whole ?? (await this.look(undefined, []));
+    const whole = await this.snapshots.whole();
+    const start = whole ?? (await this.snapshots.take(undefined, []));
     if (!whole && !this.warned) {
-      const cause = `${this.tree.workspace.root} gets no snapshot, because ${this.tooLarge}`;
+      const cause = `${this.tree.workspace.root} gets no snapshot, because ${this.snapshots.tooLarge}`;
       this.host.session().notice(`${cause}. Undo covers write and edit there, but not commands.`);
       this.warned = true;
     }
@@ -257,7 +206,7 @@ export class Tracker {
     try {
       await this.capture(span);
     } catch (cause) {
-      this.last = undefined;
+      this.snapshots.last = undefined;
       rmSync(path, { force: true });
       const body = { turn: span.turn, root: this.tree.workspace.root, files: [], uncovered: [ANY_FILE] };
       this.host.session().main.append({ kind: "changes.files", body });
@@ -268,57 +217,17 @@ export class Tracker {
   }
 
   /** Records what changed since the span's start, and returns the snapshot that shows it. */
-  private async capture({ turn, start, only, idle, named, ranOthers }: Span, died?: number): Promise<Snapshot> {
-    const { tree, cache } = this;
+  private async capture(span: Span, died?: number): Promise<Snapshot> {
     const session = this.host.session();
-    const now = await this.look(start, only);
-    if (!only) this.last = now;
-    const found = compare(start, now);
-
-    // If only write and edit ran, any other change is the user's.
-    const theirs = new Set([...named].map(folded));
-    const isOurs = (path: string) => ranOthers || theirs.has(folded(path));
-    const holdsOurs = (folder: string) =>
-      ranOthers || [...theirs].some((path) => path.startsWith(`${folded(folder)}/`));
-    const unsure = idle && this.lingers;
-    const changed = found.files.filter(({ path }) => unsure || isOurs(path));
-    const late = new Set(unsure ? changed.map(({ path }) => path) : await this.movedIn(changed, start));
-    for (const { path } of died ? changed : []) {
-      if (((await tree.status(path))?.changed ?? 0) > (died as number)) late.add(path);
-    }
-    function* files(): Iterable<Change> {
-      for (const change of changed) {
-        const [before, after] = [change.before, change.after].map((copy) => copy && cache.read(copy));
-        if (!sameContent(before, after)) yield { ...change, before, after, late: late.has(change.path) || undefined };
-      }
-    }
-    const unseen = [];
-    for (const path of [...named].filter((path) => leavesOut(start, path) || leavesOut(now, path))) {
-      // The call may have been denied, or have failed.
-      const status = await tree.status(path);
-      if (status && (!tree.local || status.changed >= start.taken - TICK_MS)) unseen.push(path);
-    }
-    const told = ofTurn(session.state.byKind["changes.files"]?.slice(-RECENT) ?? [], turn);
-    const uncovered = [
-      ...new Set([...found.uncovered.filter(isOurs), ...unseen, ...(only && ranOthers ? [ANY_FILE] : [])]),
-    ].filter((path) => !told.some(({ body }) => body.uncovered?.includes(path)));
-    const [made, removed] = [found.made.filter(holdsOurs), found.removed.filter(holdsOurs)];
-    const size = session.state.events.length;
-    await recordChanges(session.main, this, { turn }, { files: files(), made, removed, uncovered });
-    if (session.state.events.length > size) await session.commit();
+    const { state, main } = session;
+    const now = await this.snapshots.take(span.start, span.only);
+    const found = await attribute(this, span, now, { unsure: span.idle && this.lingers, died });
+    const told = ofTurn(state.byKind["changes.files"]?.slice(-RECENT) ?? [], span.turn);
+    const uncovered = found.uncovered.filter((path) => !told.some(({ body }) => body.uncovered?.includes(path)));
+    const size = state.events.length;
+    await recordChanges(main, this, { turn: span.turn }, { ...found, uncovered });
+    if (state.events.length > size) await session.commit();
     return now;
-  }
-
-  /** New files that are older than the snapshot, and not in it. Undo cannot put them back where they came from. */
-  private async movedIn(files: Change<Copy>[], start: Snapshot): Promise<string[]> {
-    const digest = (copy: Copy) => contentVersion(this.cache.read(copy).bytes);
-    const old = [];
-    for (const { path, before, after } of this.tree.local ? files : []) {
-      const written = before || !after ? undefined : (await this.tree.status(path))?.written;
-      if (after && written && written < start.taken - TICK_MS) old.push({ path, after });
-    }
-    const known = new Set(old.length ? files.map(({ before }) => before && digest(before)) : []);
-    return old.filter(({ after }) => !known.has(digest(after))).map(({ path }) => path);
   }
 }
 

@@ -7,7 +7,7 @@ const TIMEOUT_SECONDS = 1800;
 export async function setGoal(command: string, session: Session): Promise<void> {
   // An empty command exits with 0, so an unset shell variable would pass for a check.
   if (!command.trim()) throw new SwornError("usage", 'The check is empty. Give a command, such as "npm test".');
-  if (((await session.find("masker")?.mask(command)) ?? command) !== command) {
+  if ((await session.mask(command)) !== command) {
     throw new SwornError(
       "usage",
       "The check holds a secret, which the record would keep. Have it read one from a file.",

@@ -19,7 +19,7 @@ export function compact(lane: Lane, focus: string): Promise<string> {
     const open = lane.state.calls.length > 0 && plan.span.length === lane.state.context.length;
     if (open) throw new SwornError("usage", "The agent is in the middle of a step. Compact when it has ended.");
     if (plan.frees < EMPTY_NOTE_TOKENS * 2) return NOTHING;
-    const kept = (await lane.session.find("masker")?.mask(focus)) ?? focus;
+    const kept = await lane.session.mask(focus);
     const { text } = await askForSummary(lane, plan, before, window, kept);
     if (lane.signal.aborted) return "Cancelled. The context is as it was.";
     const after = await summarise(lane, plan, before, text);

@@ -18,7 +18,7 @@ export async function withoutPasses(output: ToolOutput, command: string, { sessi
   // A preview already names the file that has it all.
   if (output.output) return { ...output, text: `[Lines of passing tests are left out.]\n${kept.join("\n")}` };
   const whole = await session.blobs.spill();
-  await whole.write(Buffer.from((await session.find("masker")?.mask(output.text)) ?? output.text));
+  await whole.write(Buffer.from(await session.mask(output.text)));
   const note = `[${lines.length - kept.length} lines of passing tests left out. The whole output is in ${whole.path} ]`;
   return { ...output, output: await whole.close(), text: `${note}\n${kept.join("\n")}` };
 }

@@ -5,7 +5,7 @@ export const tree = ({ state }: Session, query: string): string =>
   formatTree(sessionTree(state, { query })) || (query ? "Nothing matches." : "The session is empty.");
 
 export async function name(session: Session, text: string): Promise<string> {
-  const name = oneLine((await session.find("masker")?.mask(text)) ?? text, 200);
+  const name = oneLine(await session.mask(text), 200);
   if (!name) return session.state.name ?? "This session has no name. Give one: /name NAME";
   session.main.append({ kind: "name", body: { name } });
   return `Named "${name}".`;

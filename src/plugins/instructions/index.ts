@@ -38,7 +38,7 @@ export const instructions = (): Plugin => ({
       const blocks: string[] = [];
       for (const file of nearestFirst) {
         if (!file) continue;
-        const bytes = Buffer.from((await host.find("masker")?.mask(file.text)) ?? file.text);
+        const bytes = Buffer.from(await host.session().mask(file.text));
         const kept = bytes.length <= room ? bytes.length : bytes.subarray(0, room).lastIndexOf("\n") + 1;
         let shown = bytes.toString("utf8", 0, kept);
         room -= kept;

@@ -7,6 +7,9 @@ const MAX_LIST = 32 * 1024;
 const flagged = (skill: Document, field: string, value: boolean) =>
   String(skill.fields[field]).toLowerCase() === String(value);
 
+const shortened = (text: string, most: number) =>
+  text.length > most ? `${text.slice(0, most).toWellFormed()}…` : text;
+
 export const skills = (): Plugin => ({
   name: "skills",
   needs: ["workspace"],
@@ -21,16 +24,13 @@ export const skills = (): Plugin => ({
       if (!listed.length) return;
       // At most an eighth of the window. Every name stays, and the descriptions share what is left.
       const room = Math.min(MAX_LIST, (lane.state.route?.contextWindow ?? Infinity) / 2);
-      const size = (most: number) =>
-        listed.reduce((sum, { name, description }) => sum + name.length + 5 + Math.min(most, description.length), 0);
-      const most = [1024, 400, 200, 120, 80, 40].find((length) => size(length) <= room) ?? 0;
-      const lines = listed.map(async ({ name, description }) => {
-        const safe = (await host.find("masker")?.mask(description)) ?? description;
-        return most
-          ? `- ${name}: ${safe.length > most ? `${safe.slice(0, most).toWellFormed()}…` : safe}`
-          : `- ${name}`;
-      });
-      return `Skills. When one fits the task, load it first with the tool skill {name}.\n${(await Promise.all(lines)).join("\n")}`;
+      const safe = await Promise.all(listed.map(({ description }) => lane.session.mask(description)));
+      const list = (most: number) =>
+        listed
+          .map(({ name }, at) => (most ? `- ${name}: ${shortened(safe[at] as string, most)}` : `- ${name}`))
+          .join("\n");
+      const most = [1024, 400, 200, 120, 80, 40].find((length) => Buffer.byteLength(list(length)) <= room) ?? 0;
+      return `Skills. When one fits the task, load it first with the tool skill {name}.\n${list(most)}`;
     }
 
     return {

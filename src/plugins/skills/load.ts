@@ -62,7 +62,7 @@ export async function restore(skills: Document[], names: string[], lane: Lane, h
         continue;
       }
       room -= text.length;
-      texts.push(`This skill is still in use:\n${(await host.find("masker")?.mask(text)) ?? text}`);
+      texts.push(`This skill is still in use:\n${await host.session().mask(text)}`);
     }
     kept.push(name);
   }

@@ -23,6 +23,8 @@ const differences = (earlier: Map<string, Tracked>, now: Map<string, Tracked>) =
 export class Tracker {
   private readonly history: History;
   private known = new Map<string, Tracked>();
+  /** Whether a scan has met more files than are watched. */
+  private isCut = false;
   private readonly inTurn = serial();
 
   constructor(private readonly host: Host) {
@@ -43,7 +45,9 @@ export class Tracker {
     return this.inTurn(async () => {
       const earlier = this.known;
       this.known = await this.scan();
-      for (const change of differences(earlier, this.known)) this.add(change, { session: lane.session.id, call }, lane);
+      // A file that is now past the bound has not been deleted.
+      const changes = differences(earlier, this.known).filter(({ after }) => after || !this.isCut);
+      for (const change of changes) this.add(change, { session: lane.session.id, call }, lane);
     });
   }
 
@@ -77,6 +81,13 @@ export class Tracker {
     );
   }
 
+  private cutAt(path: string): void {
+    const cause = `There are over ${MAX_FILES} files of skills, prompts and notes`;
+    const effect = `from ${path} on they get no versions, and code among them waits for no approval`;
+    if (!this.isCut) this.host.session().notice(`${cause}, so ${effect}. Move data out of their folders.`);
+    this.isCut = true;
+  }
+
   private async scan(): Promise<Map<string, Tracked>> {
     const workspace = this.host.use("workspace");
     const project = await diskOf(workspace);
@@ -84,7 +95,8 @@ export class Tracker {
     const visited = new Set<string>();
     const visit = async (disk: Disk, given: string, kind: Change["kind"]): Promise<void> => {
       const info = await disk.stat(given);
-      if (!info || visited.size > MAX_FILES) return;
+      if (!info) return;
+      if (visited.size >= MAX_FILES) return this.cutAt(given);
       const path = await disk.resolve(given);
       if (visited.has(path)) return;
       visited.add(path);
@@ -136,7 +148,7 @@ export class Tracker {
       const { allow } = await lane.ask({
         type: "approval",
         text: `Use this skill with code that the agent wrote in ${version.path}?`,
-        reason: (await this.host.find("masker")?.mask(diff)) ?? diff,
+        reason: await lane.session.mask(diff),
         hint,
       });
       if (!allow) throw new SwornError("denied", `This skill has code that waits for the user's approval: ${hint}`);
