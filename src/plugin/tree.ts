@@ -47,36 +47,56 @@ export function finder(query: string): (text: string) => string | undefined {
   };
 }
 
-/** Depth first, older branches first. With a query, only the nodes that match it. */
-export function sessionTree(state: State, { query = "", lane = MAIN } = {}): TreeNode[] {
-  const active = new Set(lineage(state, state.lanes.get(lane)?.leaf ?? null).map(({ seq }) => seq));
-  const children = new Map<number | null, TreeNode[]>();
+type Placed<T> = T & Pick<TreeNode, "seq" | "parent" | "depth">;
+
+/**
+ * The events that `describe` gives a value, each under the nearest such event above it: depth first, older branches
+ * first. `indents` says which of the branches at a fork stand to the side. `describe` sees the events in order.
+ */
+export function outline<T extends object>(
+  events: readonly Entry[],
+  describe: (entry: Entry) => T | undefined,
+  indents: (branch: number, branches: number) => boolean,
+): Placed<T>[] {
+  const children = new Map<number | null, Placed<T>[]>();
   /** For each event, the node that it is or follows. */
   const nearest = new Map<number | null, number | null>();
-  const asides = new Set<number | null>();
-  for (const entry of state.events) {
-    const { seq, time } = entry;
+  for (const entry of events) {
     const parent = nearest.get(entry.parent) ?? null;
-    const asks = isKind(entry, "request") ? entry.body.aside !== undefined : asides.has(entry.parent);
-    if (asks && entry.kind !== "reply" && entry.kind !== "failure") asides.add(seq);
-    const inView = (entry.lane === lane || active.has(seq)) && !(asks && entry.kind === "reply");
-    const words = inView ? wordsOf(entry) : undefined;
-    nearest.set(seq, words === undefined ? parent : seq);
-    if (words === undefined) continue;
-    const type = typeOf(entry);
-    const place = type === "user" ? { target: entry.parent ?? seq, text: words } : { target: seq };
-    const node = { seq, parent, type, title: oneLine(words), time, depth: 0, active: active.has(seq), ...place };
-    if (!children.get(parent)?.push(node)) children.set(parent, [node]);
+    const value = describe(entry);
+    nearest.set(entry.seq, value ? entry.seq : parent);
+    const node = value && { seq: entry.seq, parent, depth: 0, ...value };
+    if (node && !children.get(parent)?.push(node)) children.set(parent, [node]);
   }
-
-  const nodes: TreeNode[] = [];
+  const nodes: Placed<T>[] = [];
   const below = (seq: number | null, depth: number) =>
-    (children.get(seq) ?? []).map((node, _, all) => ({ ...node, depth: depth + Number(all.length > 1) })).reverse();
+    (children.get(seq) ?? [])
+      .map((node, at, all) => ({ ...node, depth: depth + Number(indents(at, all.length)) }))
+      .reverse();
   const waiting = below(null, 0);
   for (let node = waiting.pop(); node; node = waiting.pop()) {
     nodes.push(node);
     waiting.push(...below(node.seq, node.depth));
   }
+  return nodes;
+}
+
+/** Every message, reply and result. With a query, only those that match it. */
+export function sessionTree(state: State, { query = "" } = {}): TreeNode[] {
+  const active = new Set(lineage(state, state.lanes.get(MAIN)?.leaf ?? null));
+  const asides = new Set<number | null>();
+  function describe(entry: Entry) {
+    const { seq, time } = entry;
+    const asks = isKind(entry, "request") ? entry.body.aside !== undefined : asides.has(entry.parent);
+    if (asks && entry.kind !== "reply" && entry.kind !== "failure") asides.add(seq);
+    const inView = (entry.lane === MAIN || active.has(entry)) && !(asks && entry.kind === "reply");
+    const words = inView ? wordsOf(entry) : undefined;
+    if (words === undefined) return undefined;
+    const type = typeOf(entry);
+    const place = type === "user" ? { target: entry.parent ?? seq, text: words } : { target: seq };
+    return { type, title: oneLine(words), time, active: active.has(entry), ...place };
+  }
+  const nodes = outline(state.events, describe, (_, branches) => branches > 1);
   if (!query.trim()) return nodes;
   const find = finder(query);
   return nodes.flatMap((node) => {

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, test, vi } from "vitest";
 import { printable } from "../../src/core/text.ts";
-import { diffRows } from "../../src/hosts/tui/diff.ts";
-import { highlighterFor } from "../../src/hosts/tui/highlight.ts";
 import { MarkdownStream } from "../../src/hosts/tui/markdown.ts";
+import { diffRows } from "../../src/hosts/view/diff.ts";
+import { loadGrammar } from "../../src/hosts/view/highlight.ts";
 
 vi.hoisted(() => delete process.env.NO_COLOR);
 
@@ -11,7 +11,7 @@ const whole = (text: string, width = 40) => new MarkdownStream(width).advance(te
 const plain = (text: string) => printable(whole(text).join("\n"));
 
 test("the lines are the same wherever the stream is cut", async () => {
-  await highlighterFor("js");
+  await loadGrammar("js");
   const pieces = [
     "Some **bold** words",
     "# Title",
@@ -46,7 +46,7 @@ test("the lines are the same wherever the stream is cut", async () => {
 });
 
 test("lists keep their numbers and depth, and code is left as it is", async () => {
-  await highlighterFor("python");
+  await loadGrammar("python");
   expect(plain("1. a\n   - b\n\n     ```\n     *x*\n     ```\n2. c")).toBe("1. a\n   • b\n\n       *x*\n\n2. c");
   expect(plain("1. a\n1. b\n1. c")).toBe("1. a\n2. b\n3. c");
   expect(plain("````md\n```\n# x\n```\n````\n[words](http://a.test)")).toBe(
@@ -68,11 +68,9 @@ test.each([
 });
 
 test("a removed line that looks like a file's header is still shown", () => {
-  const { rows, added, removed } = diffRows("--- a/q.sql\n+++ b/q.sql\n@@ -7,2 +7 @@\n--- note\n keep\n");
-  expect([added, removed, rows.map((row) => printable(row.join("")))]).toEqual([
-    0,
-    1,
-    ["   7 - -- note", "   7   keep"],
+  expect(diffRows("--- a/q.sql\n+++ b/q.sql\n@@ -7,2 +7 @@\n--- note\n keep\n")).toEqual([
+    { kind: "del", text: "-- note", old: 7 },
+    { kind: "same", text: "keep", old: 8, now: 7 },
   ]);
 });
 

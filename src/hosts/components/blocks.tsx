@@ -3,20 +3,14 @@ import type { BlobRef, Image } from "../../core/events.ts";
 import { oneLine, printable, revealed } from "../../core/text.ts";
 import * as view from "../view/index.ts";
 import { Around, Contained, download, First, Fold, Latest, useAsync } from "./chrome.tsx";
-import { Code, Diff, Json, rowsOf, Tally } from "./code.tsx";
+import { Code, Diff, Json, Tally } from "./code.tsx";
 import { Markdown } from "./markdown.tsx";
 
 const BLOCKS_SHOWN = 60;
 const LANES_SHOWN = 5;
 const TAIL_LINES = 8;
 const SPEAKING = new Set(["bash", "agent", "workflow", "schedule"]);
-const STATUS: Partial<Record<view.CallBlock["status"], string>> = {
-  error: "failed",
-  denied: "denied",
-  cancelled: "cancelled",
-  not_started: "not started",
-  unknown: "outcome unknown",
-};
+const STATUS = { ...view.CALL_ENDINGS, error: "failed" };
 
 export const Transcript = ({ blocks }: { blocks: readonly view.Block[] }) => (
   <div class="transcript">
@@ -112,7 +106,7 @@ function Reply({ block: { thinking, text, writing, failure, done } }: { block: v
 function Call({ block }: { block: view.CallBlock }) {
   const { expanded, showLane, readBlob } = useContext(Around);
   const { tool, args, status, result, diff, display, lanes, byUser } = block;
-  const rows = useMemo(() => (diff ? rowsOf(diff) : undefined), [diff]);
+  const rows = useMemo(() => (diff ? view.diffRows(diff) : undefined), [diff]);
   const subject = view.subjectOf(block);
   // What a command printed or a subagent said, and why a call failed, are worth seeing with no click.
   const peek = result ? (SPEAKING.has(tool) || status !== "ok" ? result.text : "") : block.output;

@@ -5,9 +5,9 @@ import { isKind } from "../../core/events.ts";
 import type { State } from "../../core/state.ts";
 import { oneLine, revealed } from "../../core/text.ts";
 import { type ChangeEvent, formatChanges, listed, netChanges, ofTurn, turnStacks } from "../../plugin/changes.ts";
-import { plural } from "../view/format.ts";
+import { diffRows, plural } from "../view/index.ts";
 import { Around, Contained, Empty, First, Fold, Problem, useAsync } from "./chrome.tsx";
-import { Diff, rowsOf, Tally } from "./code.tsx";
+import { Diff, Tally } from "./code.tsx";
 
 const TURNS_SHOWN = 10;
 const FILES_SHOWN = 100;
@@ -95,7 +95,7 @@ function Turn({ title, events, children }: { title: string; events: ChangeEvent[
 }
 
 function File({ file, open }: { file: Parameters<typeof formatChanges>[0][number]; open: boolean }) {
-  const { value: rows = [], error } = useAsync(async () => rowsOf(await formatChanges([file])), [file]);
+  const { value: rows = [], error } = useAsync(async () => diffRows(await formatChanges([file])), [file]);
   const summary = (
     <>
       <span class="subject">{revealed(file.path)}</span>

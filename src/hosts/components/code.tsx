@@ -1,10 +1,21 @@
 import { useMemo, useState } from "preact/hooks";
 import { printable, revealed } from "../../core/text.ts";
+import { countOf, type DiffRow } from "../view/diff.ts";
+import { LANGUAGES, loadGrammar, scoped } from "../view/highlight.ts";
 import { First } from "./chrome.tsx";
-import { highlight } from "./highlight.tsx";
 
 const SHOWN_CHARACTERS = 50_000;
 const SHOWN_LINES = 60;
+/** Some grammars take quadratic time. */
+const LONGEST_HIGHLIGHTED = 20_000;
+
+// The page is one file, so these are ready before anything is drawn.
+for (const language of LANGUAGES) void loadGrammar(language);
+
+function highlight(code: string, language = "") {
+  if (code.length > LONGEST_HIGHLIGHTED) return code;
+  return scoped(code, language).map(({ text, tone }) => (tone ? <span class={`is-${tone}`}>{text}</span> : text));
+}
 
 export function Code({ text, language }: { text: string; language?: string }) {
   const [all, setAll] = useState(false);
@@ -29,51 +40,25 @@ export function Code({ text, language }: { text: string; language?: string }) {
 
 export const Json = ({ value }: { value: unknown }) => <Code text={JSON.stringify(value, null, 2)} language="json" />;
 
-interface Row {
-  kind: "add" | "del" | "same" | "hunk";
-  text: string;
-  old?: number;
-  now?: number;
-}
-
-/** The rows of one file's unified diff. Of its heading, only what says more than the name is kept. */
-export function rowsOf(diff: string): Row[] {
-  const rows: Row[] = [];
-  let [old, now, begun] = [0, 0, false];
-  for (const line of diff.replace(/\n$/, "").split(/\r?\n/)) {
-    const hunk = /^@@ -(\d+)(?:,\d+)? \+(\d+)/.exec(line);
-    const text = line.slice(1);
-    if (hunk) {
-      if (begun) rows.push({ kind: "hunk", text: "⋯" });
-      [old, now, begun] = [Number(hunk[1]), Number(hunk[2]), true];
-    } else if (begun && line[0] === "+") rows.push({ kind: "add", text, now: now++ });
-    else if (begun && line[0] === "-") rows.push({ kind: "del", text, old: old++ });
-    else if (begun && line[0] === " ") rows.push({ kind: "same", text, old: old++, now: now++ });
-    else if (begun || !/^(diff|---|\+\+\+|$)/.test(line)) rows.push({ kind: "hunk", text: line });
-  }
-  return rows;
-}
-
-export const Tally = ({ rows }: { rows: Row[] }) => (
+export const Tally = ({ rows }: { rows: DiffRow[] }) => (
   <span class="tally">
-    <span class="good">+{rows.filter(({ kind }) => kind === "add").length}</span>{" "}
-    <span class="bad">−{rows.filter(({ kind }) => kind === "del").length}</span>
+    <span class="good">+{countOf(rows, "add")}</span> <span class="bad">−{countOf(rows, "del")}</span>
   </span>
 );
 
-const SIGNS = { add: "+", del: "−", same: "", hunk: "" };
+const SIGNS: Partial<Record<DiffRow["kind"], string>> = { add: "+", del: "−", same: "" };
 
-export function Diff({ rows, path }: { rows: Row[]; path: string }) {
+export function Diff({ rows, path }: { rows: DiffRow[]; path: string }) {
   const language = path.split(".").at(-1);
   return (
     <div class="diff">
-      <First items={rows} size={SHOWN_LINES}>
+      <First items={rows.filter(({ kind }) => kind !== "file")} size={SHOWN_LINES}>
         {({ kind, text, old, now }, at) => (
           <div key={at} class={`line ${kind}`}>
             <i>{old}</i>
             <i>{now}</i>
             <b>{SIGNS[kind]}</b>
-            <code>{highlight(revealed(text), kind === "hunk" ? "" : language)}</code>
+            <code>{highlight(revealed(text), kind in SIGNS ? language : "")}</code>
           </div>
         )}
       </First>

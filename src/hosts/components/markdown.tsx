@@ -3,8 +3,8 @@ import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
 import { type ComponentChildren, Fragment, h } from "preact";
 import { useRef } from "preact/hooks";
 import { printable } from "../../core/text.ts";
+import { unescaped } from "../view/highlight.ts";
 import { Code } from "./code.tsx";
-import { unescaped } from "./highlight.tsx";
 
 /** A longer reply stays plain, since a node for each of its words would stall the page. */
 const LONGEST = 300_000;

@@ -27,7 +27,7 @@ const COMMANDS: HostCommand[] = [
     usage: "[id]",
     description: "Go on with another session",
     async run(id, { agent, session }) {
-      if (id) return { type: "session", id };
+      if (id) return { type: "session", id: id === session.id ? id : (await agent.read(id)).id };
       const { listSessions } = await import("../../sdk/sessions.ts");
       const choices = (await listSessions(agent, { limit: SESSIONS_LISTED })).map((entry) => ({
         label: oneLine(entry.title) || entry.id,
@@ -35,7 +35,9 @@ const COMMANDS: HostCommand[] = [
         line: `/resume ${entry.id}`,
         current: entry.id === session.id,
       }));
-      return choices.length ? { type: "pick", title: "Sessions", choices } : said("This folder has no sessions yet.");
+      const title =
+        choices.length < SESSIONS_LISTED ? "Sessions" : "The newest sessions. For older ones: sworn sessions --search";
+      return choices.length ? { type: "pick", title, choices } : said("This folder has no sessions yet.");
     },
   },
   {
@@ -63,8 +65,7 @@ const COMMANDS: HostCommand[] = [
     name: "effort",
     usage: "[level]",
     description: "Choose the reasoning effort",
-    run: (args, { session }) =>
-      args ? undefined : import("./models.ts").then(({ pickEffort }) => pickEffort(session)),
+    run: async (args, { session }) => (args ? undefined : (await import("./models.ts")).pickEffort(session)),
   },
   {
     name: "tree",

@@ -10,15 +10,10 @@ import {
   SwornError,
   textOf,
 } from "../../plugin/index.ts";
+import { outline } from "../../plugin/tree.ts";
 import { typedPart } from "../view/blocks.ts";
 import { ENDINGS, plural } from "../view/format.ts";
-import type { Choice, Outcome } from "../view/live.ts";
-
-interface Place {
-  seq: number;
-  label: string;
-  children: Place[];
-}
+import type { Outcome } from "../view/live.ts";
 
 /** The user's words, if this event gave some to the model. */
 function wordsOf(state: State, entry: Entry | undefined): string | undefined {
@@ -31,49 +26,40 @@ function wordsOf(state: State, entry: Entry | undefined): string | undefined {
 
 const firstLine = (markdown: string) => (/\S.*/.exec(markdown)?.[0] ?? "").replace(/^#+ |\*\*|`/g, "");
 
-/** Each message of the user and each end of a turn. A line is indented where the history divides. */
-function treeChoices(state: State): Choice[] {
-  const root: Place = { seq: -1, label: "", children: [] };
-  const nearest = new Map<number | null, Place>();
+const branchOf = (state: State) => new Set(lineage(state, state.lanes.get(MAIN)?.leaf ?? null));
+
+/** Each message of the user and each end of a turn. */
+export function pickPlace(state: State): Outcome {
   let reply = "";
-  for (const entry of state.events) {
-    if (entry.lane !== MAIN) continue;
+  function describe(entry: Entry) {
+    if (entry.lane !== MAIN) return undefined;
     if (entry.kind === "admit") reply = "";
     if (isKind(entry, "reply")) reply = firstLine(textOf(entry.body.parts));
     const words = wordsOf(state, entry);
-    const ending = isKind(entry, "end") && ((entry.body.reason === "done" && reply) || ENDINGS[entry.body.reason]);
-    const label =
-      words === undefined ? ending && `  ↳ ${oneLine(ending, 200)}` : `You: ${oneLine(typedPart(words).typed, 200)}`;
-    const above = nearest.get(entry.parent) ?? root;
-    const place = label ? { seq: entry.seq, label, children: [] } : above;
-    if (label) above.children.push(place);
-    nearest.set(entry.seq, place);
+    if (words !== undefined) return { entry, label: `You: ${oneLine(typedPart(words).typed, 200)}` };
+    if (!isKind(entry, "end")) return undefined;
+    return {
+      entry,
+      label: `  ↳ ${oneLine((entry.body.reason === "done" && reply) || ENDINGS[entry.body.reason], 200)}`,
+    };
   }
-  const here = nearest.get(state.lanes.get(MAIN)?.leaf ?? null);
-  const choices: Choice[] = [];
-  const stack = [{ place: root, depth: 0 }];
-  for (let top = stack.pop(); top; top = stack.pop()) {
-    const { place, depth } = top;
-    if (place !== root)
-      choices.push({ label: place.label, line: `/tree ${place.seq}`, depth, current: place === here });
-    // The newest branch carries the line on, and those that were left stand to its side.
-    for (const [age, child] of place.children.toReversed().entries())
-      stack.push({ place: child, depth: depth + (age ? 1 : 0) });
-  }
-  return choices;
-}
-
-export function pickPlace(state: State): Outcome {
-  const choices = treeChoices(state);
-  return choices.length
-    ? { type: "pick", title: "History", choices }
-    : { type: "text", text: "There is no history yet." };
+  // The newest branch carries the line on, and those that were left stand to its side.
+  const places = outline(state.events, describe, (branch, branches) => branch < branches - 1);
+  if (!places.length) return { type: "text", text: "There is no history yet." };
+  const branch = branchOf(state);
+  const here = places.findLast(({ entry }) => branch.has(entry))?.seq;
+  const choices = places.map(({ seq, label, depth }) => ({
+    label,
+    line: `/tree ${seq}`,
+    depth,
+    current: seq === here,
+  }));
+  return { type: "pick", title: "History", choices };
 }
 
 /** How many turns between here and there changed files. */
 function turnsWithChanges(state: State, seq: number): number {
-  const here = new Set(lineage(state, state.lanes.get(MAIN)?.leaf ?? null));
-  const there = new Set(lineage(state, seq));
+  const [here, there] = [branchOf(state), new Set(lineage(state, seq))];
   const summaries = state.byKind["check.summary"] ?? [];
   return summaries.filter((summary) => summary.body.files > 0 && here.has(summary) !== there.has(summary)).length;
 }

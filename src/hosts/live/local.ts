@@ -1,5 +1,6 @@
 // A session of this process, as a screen uses it.
 import { type Answer, type BlobRef, isKind, MAIN, messageOf, type Session, SwornError } from "../../plugin/index.ts";
+import { serial } from "../../plugin/serial.ts";
 import type { Agent } from "../../sdk/agent.ts";
 import { isCommand } from "../view/lanes.ts";
 import type { Completions, Info, Input, Live, LiveUpdate, Outcome } from "../view/live.ts";
@@ -12,7 +13,11 @@ export class LocalLive implements Live {
   private completer?: Promise<(text: string) => Promise<Completions>>;
   private shells = 0;
   private tracking = false;
-  private sending: Promise<unknown> = Promise.resolve();
+  /** Lines that have not answered yet. */
+  private pending = 0;
+  /** Attaching files takes time, and messages must keep their order. */
+  private readonly inOrder = serial();
+  private sharing?: Promise<(() => void) | undefined>;
 
   constructor(
     readonly agent: Agent,
@@ -20,6 +25,28 @@ export class LocalLive implements Live {
     /** A person's choice of model outlasts the session. A program's does not. */
     readonly options: { keepsModel?: boolean } = {},
   ) {}
+
+  /** Whether closing it would stop something: a turn of any lane, a command or a background job. */
+  get working(): boolean {
+    const { lanes, byKind } = this.session.state;
+    const jobs = byKind["jobs.start"]?.length !== byKind["jobs.end"]?.length;
+    return jobs || this.pending > 0 || [...lanes.values()].some(({ turn }) => turn);
+  }
+
+  /** Lets the screens of other processes join. */
+  async share(): Promise<void> {
+    this.sharing ??= import("./socket.ts")
+      .then(({ serveLive }) => serveLive(this, this.agent.paths, this.session.id))
+      .catch((error) => void this.session.notice(`No other screen can join this session: ${messageOf(error)}`));
+    await this.sharing;
+  }
+
+  async close(): Promise<void> {
+    this.sharing ??= Promise.resolve(undefined);
+    const stopSharing = await this.sharing;
+    // Last, so that a screen that joined finds the lock free.
+    await this.session.close().finally(stopSharing);
+  }
 
   watch(listener: (update: LiveUpdate) => void, from = 0): () => void {
     const stop = this.session.watch((update) => listener(withDisplay(this.session, update)), from);
@@ -42,43 +69,31 @@ export class LocalLive implements Live {
     );
     const walls = { sandbox: settings.sandbox ?? "workspace-write", network: settings.allowNetwork === true };
     const preferences = { keys: settings.keys, notify: settings.notify };
-    return {
-      id,
-      cwd,
-      ...model,
-      ...walls,
-      preferences,
-      ceiling: state.ledger.ceiling?.toString(),
-      branch: await branchOf(cwd),
-    };
+    const ceiling = state.ledger.ceiling?.toString();
+    return { id, cwd, ...model, ...walls, preferences, ceiling, branch: await branchOf(cwd) };
   }
 
-  async submit(input: Input): Promise<Outcome> {
+  submit(input: Input): Promise<Outcome> {
     this.track();
+    this.pending++;
+    return this.take(input).finally(() => this.pending--);
+  }
+
+  private async take(input: Input): Promise<Outcome> {
     const line = input.text.trim();
     if (isCommand(line)) return (await import("./commands.ts")).runCommand(line, this);
     if (line.startsWith("!")) await this.shell(line);
     else if (input.lane && input.lane !== MAIN) {
       if (input.images?.length) throw new SwornError("usage", "A subagent takes only text. Remove the image.");
       await this.session.command(`/agents send ${input.lane} ${line}`);
-    } else {
-      // Attaching files takes time, and messages must keep their order.
-      const sent = this.sending.then(() => this.send(input));
-      this.sending = sent.catch(() => {});
-      await sent;
-    }
+    } else await this.inOrder(() => this.send(input));
     return { type: "done" };
   }
 
   private async send({ text: typed, mode, images: pasted = [] }: Input): Promise<void> {
     const { session } = this;
-    const {
-      text,
-      images = [],
-      asOf,
-    } = typed.includes("@")
-      ? await (await import("../../plugin/mentions.ts")).expandMentions(typed, session.main)
-      : { text: typed, images: undefined, asOf: undefined };
+    const { expandMentions } = await import("../../plugin/mentions.ts");
+    const { text, images = [], asOf } = await expandMentions(typed, session.main);
     for (const image of pasted) {
       const { storeImage } = await import("../../plugin/images.ts");
       images.push(await storeImage(session.blobs, Buffer.from(image, "base64")));
@@ -106,11 +121,8 @@ export class LocalLive implements Live {
     const { main } = this.session;
     const command = line.replace(/^!!?\s*/, "");
     if (!command) return;
-    const result = await main.call(
-      "bash",
-      { command },
-      `${USER_SHELL}-${this.session.state.events.length}-${this.shells++}`,
-    );
+    const id = `${USER_SHELL}-${this.session.state.events.length}-${this.shells++}`;
+    const result = await main.call("bash", { command }, id);
     if (!line.startsWith("!!")) {
       const shown = (await this.session.find("masker")?.mask(command)) ?? command;
       const text = `The user ran this command:\n$ ${shown}\n${result.text}`;

@@ -28,8 +28,23 @@ function addressOf(path: string): { address: string; release(): void } {
   throw new SwornError("limit", `${path} is too long for a socket. Set XDG_DATA_HOME to a shorter folder.`);
 }
 
-/** Answers the methods of `Live` on any JSON-RPC connection. Updates go out in batches, as `updates`. */
-export function exposeLive(live: Live, connection: MessageConnection): void {
+/** What arrives together leaves together. The first batch is sent at once, even if it is empty. */
+export function watchInBatches(live: Live, from: number, send: (updates: Update[]) => void): () => void {
+  const batch: Update[] = [];
+  const flush = () => batch.length && send(batch.splice(0));
+  const stop = live.watch((update) => batch.push(update) === 1 && setImmediate(flush), from);
+  send(batch.splice(0));
+  return () => {
+    stop();
+    flush();
+  };
+}
+
+/** A message that cannot be sent means a closed socket, which each side hears of by itself. */
+const tell = (connection: MessageConnection, method: string, params: object) =>
+  void (async () => connection.sendNotification(method, params))().catch(() => {});
+
+function exposeLive(live: Live, connection: MessageConnection): void {
   const watches = new Map<number, () => void>();
   for (const method of METHODS) {
     connection.onRequest(method, ({ args }: { args: unknown[] }) =>
@@ -40,11 +55,7 @@ export function exposeLive(live: Live, connection: MessageConnection): void {
     );
   }
   connection.onNotification("watch", ({ watch, from }: { watch: number; from: number }) => {
-    const batch: Update[] = [];
-    const flush = async () => connection.sendNotification("updates", { watch, updates: batch.splice(0) });
-    const stop = live.watch((update) => {
-      if (batch.push(update) === 1) setImmediate(() => flush().catch(() => stop()));
-    }, from);
+    const stop = watchInBatches(live, from, (updates) => tell(connection, "updates", { watch, updates }));
     watches.set(watch, stop);
   });
   connection.onNotification("unwatch", ({ watch }: { watch: number }) => {
@@ -85,7 +96,6 @@ export const liveIds = (paths: Paths): string[] =>
 export interface RemoteLive extends Live {
   /** Resolves when either side has gone. */
   closed: Promise<void>;
-  close(): void;
 }
 
 /** The session that another process runs, or undefined if none does. */
@@ -105,7 +115,6 @@ function remote(socket: Socket, id: string): RemoteLive {
   const connection = createMessageConnection(socket, socket);
   const listeners = new Map<number, (update: Update) => void>();
   let watches = 0;
-  const tell = async (method: string, params: object) => connection.sendNotification(method, params);
   const request = async (method: string, args: unknown[]) => {
     try {
       return (await connection.sendRequest(method, { args })) ?? undefined;
@@ -124,14 +133,14 @@ function remote(socket: Socket, id: string): RemoteLive {
   connection.listen();
   const methods = METHODS.map((method) => [method, (...args: unknown[]) => request(method, args)]);
   return {
-    ...(Object.fromEntries(methods) as Omit<Live, "watch">),
+    ...(Object.fromEntries(methods) as Omit<Live, "watch" | "close">),
     watch(listener, from = 0) {
       const watch = watches++;
       listeners.set(watch, listener);
-      tell("watch", { watch, from }).catch(() => {}); // `closed` tells of it
-      return () => void (listeners.delete(watch) && tell("unwatch", { watch }).catch(() => {}));
+      tell(connection, "watch", { watch, from });
+      return () => listeners.delete(watch) && tell(connection, "unwatch", { watch });
     },
     closed: new Promise<void>((resolve) => socket.on("close", () => resolve())).then(() => connection.dispose()),
-    close: () => void socket.destroy(),
+    close: async () => void socket.destroy(),
   };
 }

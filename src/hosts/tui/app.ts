@@ -6,7 +6,7 @@ import { choiceOf } from "../view/footer.ts";
 import { isMessage } from "../view/lanes.ts";
 import type { Input, Outcome } from "../view/live.ts";
 import { View } from "../view/view.ts";
-import { Attached, joinRunning, localSource, type Source } from "./attached.ts";
+import { Attached, type Source, sourceOf } from "./attached.ts";
 import { Composer } from "./composer.ts";
 import { type Controlled, Controls } from "./controls.ts";
 import { type Ask, Dialog } from "./dialog.ts";
@@ -232,10 +232,7 @@ export class App implements Controlled {
   private async switchTo(id: string | undefined): Promise<void> {
     const { agent, attached: before } = this;
     if (id === before.source.id && before.local) return;
-    const source = await (id ? agent.open(id) : this.fresh(before.info?.route)).then(
-      (session) => localSource(agent, session),
-      (error) => (this.mayJoin ? joinRunning(agent, id, error) : Promise.reject(error)),
-    );
+    const source = await sourceOf(agent, id ? agent.open(id) : this.fresh(before.info?.route), id, this.mayJoin);
     this.attached = this.attach(source);
     this.watch(MAIN);
     await before.close();

@@ -1,5 +1,5 @@
 // One session as the terminal holds it: run here and shared through a socket, or run by another process.
-import { codeOf, messageOf, type Session, type Update } from "../../plugin/index.ts";
+import { codeOf, type Session, type Update } from "../../plugin/index.ts";
 import type { Agent } from "../../sdk/agent.ts";
 import { LocalLive } from "../live/local.ts";
 import type { RemoteLive } from "../live/socket.ts";
@@ -13,19 +13,23 @@ export interface Source {
   preferences: Info["preferences"];
 }
 
-export const localSource = (agent: Agent, session: Session): Source => ({
-  live: new LocalLive(agent, session, { keepsModel: true }),
-  id: session.id,
-  cwd: session.cwd,
-  preferences: session.settings,
-});
-
-/** If the session was refused because another process runs it, joins it there. Any other refusal stands. */
-export async function joinRunning(agent: Agent, id: string | undefined, refusal: unknown): Promise<Source> {
-  if (codeOf(refusal) !== "locked") throw refusal;
-  const live = await (await import("../live/socket.ts")).connectLive(agent.paths, (await agent.read(id)).id);
-  if (!live) throw refusal;
-  return { live, ...(await live.info()) };
+/** The session once it opens. If another process holds it, joins it there, unless flags were given that it would not obey. */
+export async function sourceOf(
+  agent: Agent,
+  opening: Promise<Session>,
+  id: string | undefined,
+  mayJoin: boolean,
+): Promise<Source> {
+  try {
+    const session = await opening;
+    const live = new LocalLive(agent, session, { keepsModel: true });
+    return { live, id: session.id, cwd: session.cwd, preferences: session.settings };
+  } catch (refusal) {
+    if (!mayJoin || codeOf(refusal) !== "locked") throw refusal;
+    const live = await (await import("../live/socket.ts")).connectLive(agent.paths, (await agent.read(id)).id);
+    if (!live) throw refusal;
+    return { live, ...(await live.info()) };
+  }
 }
 
 export class Attached {
@@ -34,8 +38,6 @@ export class Attached {
   /** Undefined if another process runs the session. */
   readonly local?: LocalLive;
   info?: Info;
-  private serving?: Promise<unknown>;
-  private stopServing?: () => void;
   private refreshes = 0;
   private readonly stopWatching: () => void;
 
@@ -51,11 +53,12 @@ export class Attached {
       this.view.apply(update);
       const event = update.type === "event" ? update.event : undefined;
       if (event && event.time < since) return onChange();
-      if (event) this.share();
+      // A session that is not on disk yet is in no list, so nobody could ask for it.
+      if (event) void this.local?.share();
       if (event && ["end", "route", "mounted"].includes(event.kind)) void this.refresh();
       onChange(update);
     });
-    if (this.local?.session.head) setImmediate(() => this.share());
+    if (this.local?.session.head) setImmediate(() => this.local?.share());
   }
 
   get preferences(): Info["preferences"] {
@@ -79,27 +82,7 @@ export class Attached {
     this.onChange();
   }
 
-  async close(): Promise<void> {
-    this.serving ??= Promise.resolve();
-    await this.serving;
-    const { live } = this;
-    try {
-      await (live instanceof LocalLive ? live.session.close() : live.close());
-    } finally {
-      // Last, so that a screen that joined finds the lock free.
-      this.stopServing?.();
-      this.stopWatching();
-    }
-  }
-
-  /** A session that is not on disk yet is in no list, so nobody could ask for it. */
-  private share(): void {
-    const { local } = this;
-    if (!local) return;
-    this.serving ??= import("../live/socket.ts")
-      .then(async ({ serveLive }) => {
-        this.stopServing = await serveLive(local, local.agent.paths, local.session.id);
-      })
-      .catch((error) => local.session.notice(`A browser cannot share this session: ${messageOf(error)}`));
+  close(): Promise<void> {
+    return this.live.close().finally(this.stopWatching);
   }
 }

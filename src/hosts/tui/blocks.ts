@@ -10,28 +10,13 @@ import type {
   UserBlock,
 } from "../view/blocks.ts";
 import { fieldsOf, outputLines, subjectOf, typedPart } from "../view/blocks.ts";
-import { ENDINGS, formatDuration, plural, turnFigures, turnFindings } from "../view/format.ts";
+import { countOf, type DiffRow, diffRows } from "../view/diff.ts";
+import { CALL_ENDINGS, ENDINGS, formatDuration, plural, turnFigures, turnFindings } from "../view/format.ts";
 import type { View } from "../view/view.ts";
-import { diffRows } from "./diff.ts";
 import type { Keys } from "./keys.ts";
 import { MarkdownStream } from "./markdown.ts";
 import { laneActivity } from "./status.ts";
-import {
-  accent,
-  bold,
-  clip,
-  DOT,
-  dim,
-  exposed,
-  green,
-  hang,
-  italic,
-  joined,
-  plain,
-  red,
-  safe,
-  yellow,
-} from "./style.ts";
+import { accent, bold, clip, dim, exposed, green, hang, italic, joined, plain, red, safe, yellow } from "./style.ts";
 
 export interface Look {
   width: number;
@@ -47,7 +32,8 @@ const EXPANDED_LINES = 2000;
 const BAR = dim("  │ ");
 /** Their output is for the model, or is shown elsewhere, so a success takes one line. */
 const QUIET = new Set(["read", "grep", "glob", "use", "todo", "ask", "skill", "write", "edit"]);
-const STATUS = { denied: "denied", cancelled: "cancelled", not_started: "never started", unknown: "outcome unknown" };
+const COLOURS = { ok: green, running: accent, waiting: dim, error: red };
+const SIGNS = { add: ["+", green], del: ["-", red], same: [" ", dim] } as const;
 
 const more = (count: number, noun: string, { keys, expanded }: Look) =>
   dim(`… ${plural(count, noun)}${expanded ? "" : ` (${keys.name("expand")})`}`);
@@ -63,46 +49,43 @@ function output(text: string, look: Look): string[] {
   return shown === all ? rows : [BAR + more(all.length - most, "earlier line", look), ...rows];
 }
 
-function diff(rows: [string, string][], most: number, look: Look): string[] {
-  const shown = rows.slice(0, most).flatMap(([gutter, text]) => {
-    const line = look.expanded ? text : clip(text, look.width * 3);
-    return hang(`  ${gutter}`, line, look.width);
-  });
+function diffRow({ kind, text, old, now }: DiffRow, at: number, { expanded, width }: Look): string[] {
+  const shown = expanded ? exposed(text) : clip(exposed(text), width * 3);
+  if (kind === "gap") return [dim("     ⋮")];
+  if (kind === "note") return hang("  ", dim(shown), width);
+  if (kind === "file") return [...(at ? [""] : []), ...hang("  ", bold(shown), width)];
+  const [sign, style] = SIGNS[kind];
+  return hang(`  ${dim(String(now ?? old).padStart(4))} ${style(sign)} `, style(shown), width);
+}
+
+function diff(rows: DiffRow[], most: number, look: Look): string[] {
+  const shown = rows.slice(0, most).flatMap((row, at) => diffRow(row, at, look));
   return rows.length > most ? [...shown, `  ${more(rows.length - most, "more line", look)}`] : shown;
 }
 
 function callLines(call: CallBlock, view: View, look: Look): string[] {
   const { status, result, tool } = call;
-  const colour =
-    status === "ok"
-      ? green
-      : status === "running"
-        ? accent
-        : status === "waiting"
-          ? dim
-          : status === "error"
-            ? red
-            : yellow;
+  const colour = COLOURS[status as keyof typeof COLOURS] ?? yellow;
   const changed = call.diff === undefined ? undefined : diffRows(call.diff);
   const quiet = !look.expanded && (status === "ok" ? QUIET.has(tool) : status === "denied" && call.asked);
   // The message that follows names the files that it attached.
   if (quiet && call.direct && tool === "read") return [];
   const { lines } = fieldsOf(result?.details);
   const facts = joined([
-    changed && `${green(`+${changed.added}`)} ${red(`−${changed.removed}`)}`,
+    changed && `${green(`+${countOf(changed, "add")}`)} ${red(`−${countOf(changed, "del")}`)}`,
     typeof lines === "number" && dim(plural(lines, "line")),
     tool === "todo" && status === "ok" && dim(oneLine(result?.text ?? "").replace(/\.$/, "")),
     call.direct && dim(call.byUser ? "by you" : "by Sworn"),
-    status in STATUS && yellow(STATUS[status as keyof typeof STATUS]),
+    yellow(CALL_ENDINGS[status] ?? ""),
     (result?.ms ?? 0) >= 1000 && dim(formatDuration(result?.ms ?? 0)),
   ]);
   const subject = exposed(look.expanded ? subjectOf(call) : subjectOf(call).slice(0, look.width * (COMMAND_LINES + 1)));
   const mark = colour(status === "error" ? "✗ " : call.done ? "● " : "○ ");
-  let title = hang(mark, `${bold(oneLine(tool))}${subject && ` ${subject}`}${facts && DOT + facts}`, look.width);
+  let title = hang(mark, joined([`${bold(oneLine(tool))}${subject && ` ${subject}`}`, facts]), look.width);
   if (!look.expanded && title.length > COMMAND_LINES) {
     title = [...title.slice(0, COMMAND_LINES - 1), `  ${joined([dim(`… (${look.keys.name("expand")})`), facts])}`];
   }
-  if (changed) return [...title, ...diff(changed.rows, look.expanded ? EXPANDED_LINES : DIFF_LINES, look)];
+  if (changed) return [...title, ...diff(changed, look.expanded ? EXPANDED_LINES : DIFF_LINES, look)];
   const working = call.done ? [] : call.lanes.filter((lane) => view.lane(lane).turn).slice(0, OUTPUT_LINES);
   const lanes = working.map((lane) => BAR + dim(clip(laneActivity(view, lane), look.width - 4)));
   const own =
@@ -121,18 +104,11 @@ function userLines({ text, images }: UserBlock, look: Look): string[] {
   const all = safe(typed).split("\n");
   const most = look.expanded ? EXPANDED_LINES : DIFF_LINES;
   const edge = accent("▌ ");
+  const room = look.width * most;
+  const fitted = (line: string) => (look.expanded ? line : clip(line.slice(0, room * 2), room));
   const attached = [...files.map((file) => oneLine(file)), ...(images?.length ? [plural(images.length, "image")] : [])];
   return [
-    ...all
-      .slice(0, most)
-      .flatMap((line) =>
-        hang(
-          edge,
-          bold(look.expanded ? line : clip(line.slice(0, look.width * most * 2), look.width * most)),
-          look.width,
-          edge,
-        ),
-      ),
+    ...all.slice(0, most).flatMap((line) => hang(edge, bold(fitted(line)), look.width, edge)),
     ...(all.length > most ? [edge + more(all.length - most, "more line", look)] : []),
     ...(attached.length ? hang(edge, dim(`Attached: ${attached.join(", ")}`), look.width, edge) : []),
   ];
@@ -177,7 +153,7 @@ function noticeLines({ text, level, command }: NoticeBlock, look: Look): string[
     const title = clip(`${accent("›")} ${bold(oneLine(command))}`, look.width);
     return [title, ...noticeLines({ text, level } as NoticeBlock, look)];
   }
-  if (text.startsWith("diff --git ")) return diff(diffRows(text).rows, Infinity, { ...look, expanded: true });
+  if (text.startsWith("diff --git ")) return diff(diffRows(text), Infinity, { ...look, expanded: true });
   const [mark, style] =
     level === "error" ? [red("✗ "), red] : level === "warning" ? [yellow("! "), plain] : ["  ", plain];
   return safe(text.trimEnd())

@@ -1,8 +1,24 @@
 // Markdown that is still arriving. Each piece that can no longer change is rendered once, so a delta costs the same at any length.
 import { Markdown, type MarkdownTheme } from "@earendil-works/pi-tui/dist/components/markdown.js";
 import { setCapabilities } from "@earendil-works/pi-tui/dist/terminal-image.js";
-import { highlighterFor } from "./highlight.ts";
-import { accent, blue, bold, dim, hang, italic, plain, safe, struck, underline, wrap } from "./style.ts";
+import { loadGrammar, scoped } from "../view/highlight.ts";
+import {
+  accent,
+  blue,
+  bold,
+  dim,
+  green,
+  hang,
+  italic,
+  magenta,
+  plain,
+  red,
+  safe,
+  struck,
+  underline,
+  wrap,
+  yellow,
+} from "./style.ts";
 
 // A link shows its address, so that a model cannot hide one behind other words.
 setCapabilities({ images: null, trueColor: false, hyperlinks: false });
@@ -11,6 +27,15 @@ const THEME: MarkdownTheme = {
   ...{ bold, italic, underline, strikethrough: struck, heading: plain, code: accent, link: blue, linkUrl: dim },
   ...{ codeBlock: plain, codeBlockBorder: dim, quote: plain, quoteBorder: dim, hr: dim },
   listBullet: (mark) => dim(mark.replace(/^-/, "•")),
+};
+const TONES = {
+  keyword: magenta,
+  string: green,
+  number: yellow,
+  title: blue,
+  type: accent,
+  comment: dim,
+  deletion: red,
 };
 
 /** A paragraph, a table or a line that is longer than this is rendered in pieces. */
@@ -35,6 +60,13 @@ interface Fence {
 const indentOf = (line: string) => line.length - line.trimStart().length;
 const isTangled = (text: string) => text.split(/\s/).some((word) => word.split("](").length > MOST_LINKS_IN_A_WORD);
 const dedent = (line: string, indent: number) => line.slice(Math.min(indent, indentOf(line)));
+
+/** As many styled lines as it is given, each of which closes its own styles. */
+function highlighted(lines: string[], language: string): string[] {
+  const pieces = scoped(lines.join("\n"), language);
+  const styled = pieces.map(({ text, tone }) => (tone ? text.replace(/[^\n]+/g, (part) => TONES[tone](part)) : text));
+  return styled.join("").split("\n");
+}
 
 export class MarkdownStream {
   /** Set while a grammar loads. Call `advance` again when it resolves. */
@@ -80,8 +112,7 @@ export class MarkdownStream {
   }
 
   private wait(): boolean {
-    const highlighter = this.fence && highlighterFor(this.fence.language);
-    this.loading = highlighter instanceof Promise ? highlighter : undefined;
+    this.loading = this.fence && loadGrammar(this.fence.language);
     return this.loading !== undefined;
   }
 
@@ -151,11 +182,10 @@ export class MarkdownStream {
   }
 
   private code(fence: Fence, lines: string[]): string[] {
-    const highlight = highlighterFor(fence.language);
-    if (!lines.length || highlight instanceof Promise) return [];
+    if (!lines.length) return [];
     const isLong = (line: string) => line.length > LONGEST_HIGHLIGHTED;
     const source = [...fence.context, ...lines.map((line) => (isLong(line) ? "" : line))];
-    const styled = highlight(source).slice(fence.context.length);
+    const styled = highlighted(source, fence.language).slice(fence.context.length);
     fence.context = source.slice(-CODE_CONTEXT);
     return this.indented(
       fence,

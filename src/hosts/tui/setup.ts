@@ -1,33 +1,34 @@
 // The guide from no model to a model: a provider and its key, or a server.
 import { messageOf, SwornError } from "../../core/errors.ts";
-import { saveKey } from "../../plugin/keys.ts";
 import type { ModelDirectory, ProviderInfo } from "../../plugin/models.ts";
-import { saveServer, saveSetting, serverUrl } from "../live/connect.ts";
+import { connectable, keepKey, saveServer, saveSetting, serverUrl } from "../live/connect.ts";
 import type { LocalLive } from "../live/local.ts";
 import type { Ask } from "./dialog.ts";
-import { dim, red, safe, wrap } from "./style.ts";
+import { dim, plain, red, safe, wrap } from "./style.ts";
 
 const WELCOME = "Choose a provider and paste its key, or use a server of your own.";
+
+const paragraph =
+  (text: string, style = plain) =>
+  (width: number) =>
+    wrap(style(safe(text)), width);
 
 /** Returns what to tell the user, or undefined if they left. */
 export async function connectModel(live: LocalLive, ask: Ask): Promise<string | undefined> {
   const { session, agent } = live;
   const directory = session.find("models");
   if (!directory) throw new SwornError("usage", "This profile has no list of models. Choose one with --model.");
-  const providers = (await directory.providers()).filter(({ id }) => id !== "custom");
   const details = { ready: "ready", local: "on this machine, no key" };
-  const choices = [
-    ...providers.map((provider) => ({
-      label: provider.name,
-      detail: provider.status === "unset" ? provider.key : details[provider.status],
-      provider: provider as ProviderInfo | undefined,
-    })),
-  ];
+  const choices = (await connectable(directory)).map((provider) => ({
+    label: provider.name,
+    detail: provider.status === "unset" ? provider.key : details[provider.status],
+    provider: provider as ProviderInfo | undefined,
+  }));
   choices.splice(3, 0, { label: "A server of my own", detail: "local or remote, by its address", provider: undefined });
   const first = (await live.info()).route === undefined;
   let problem = "";
   for (;;) {
-    const body = (width: number) => wrap(problem ? red(safe(problem)) : WELCOME, width);
+    const body = problem ? paragraph(problem, red) : paragraph(WELCOME);
     const chosen = (await ask({ title: "Connect a model", body, choices }))?.choice;
     if (!chosen) return undefined;
     try {
@@ -49,36 +50,24 @@ async function fromProvider(provider: ProviderInfo, { session, agent }: LocalLiv
   if (status !== "local" && key) {
     const note = `It is saved as ${key} in ${agent.paths.data}, for you alone. Commands in the sandbox cannot read it.`;
     const placeholder = status === "ready" ? "Paste a new key, or leave this empty" : "Paste the key";
-    const typed = await ask({
-      title: `Key for ${name}`,
-      body: (width) => wrap(dim(safe(note)), width),
-      typing: "secret",
-      placeholder,
-    });
+    const typed = await ask({ title: `Key for ${name}`, body: paragraph(note, dim), typing: "secret", placeholder });
     if (!typed) return undefined;
     if (typed.text) {
-      saveKey(agent.paths, key, typed.text);
+      keepKey(agent.paths, key, typed.text);
       await session.reload();
     }
   }
   if (provider.default) return provider.default;
   const models = (await session.find("models")?.list({ provider: id })) ?? [];
-  const model = await chooseModel(
-    models.map(({ choice }) => choice.slice(id.length + 1)),
-    name,
-    ask,
-  );
+  const ids = models.map(({ choice }) => choice.slice(id.length + 1));
+  const model = await chooseModel(ids, name, ask);
   return model && `${id}/${model}`;
 }
 
 async function fromServer(directory: ModelDirectory, { session, agent }: LocalLive, ask: Ask) {
-  const body = (width: number) => wrap(dim("Any server that speaks OpenAI's chat protocol."), width);
-  const typed = await ask({
-    title: "The server's address",
-    body,
-    typing: "text",
-    placeholder: "http://localhost:8080/v1",
-  });
+  const body = paragraph("Any server that speaks OpenAI's chat protocol.", dim);
+  const placeholder = "http://localhost:8080/v1";
+  const typed = await ask({ title: "The server's address", body, typing: "text", placeholder });
   if (!typed?.text) return undefined;
   const baseUrl = serverUrl(typed.text);
   const model = await chooseModel(await directory.servedAt(baseUrl), baseUrl, ask);
@@ -91,7 +80,6 @@ async function fromServer(directory: ModelDirectory, { session, agent }: LocalLi
 async function chooseModel(ids: string[], server: string, ask: Ask): Promise<string | undefined> {
   if (ids.length === 1) return ids[0];
   if (ids.length) return (await ask({ title: "Model", choices: ids.map((label) => ({ label })) }))?.choice?.label;
-  const body = (width: number) =>
-    wrap(safe(`${server} gave no list of models. Is it running? If so, name the model.`), width);
+  const body = paragraph(`${server} gave no list of models. Is it running? If so, name the model.`);
   return (await ask({ title: "Model", body, typing: "text", placeholder: "The model's id" }))?.text || undefined;
 }

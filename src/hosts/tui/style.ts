@@ -23,8 +23,7 @@ export const blue = colour(34);
 export const magenta = colour(35);
 export const accent = colour(36);
 
-export const DOT = dim(" · ");
-export const joined = (parts: (string | false | undefined)[]): string => parts.filter(Boolean).join(DOT);
+export const joined = (parts: (string | false | undefined)[]): string => parts.filter(Boolean).join(dim(" · "));
 
 /** Foreign text, ready to be styled and measured. */
 export const safe = (text: string): string => printable(text).replaceAll("\t", "    ");

@@ -2,7 +2,7 @@
 import type { EndReason } from "../../core/events.ts";
 import { formatDollars } from "../../core/ledger.ts";
 import { listed } from "../../plugin/changes.ts";
-import type { SummaryBlock } from "./blocks.ts";
+import type { CallBlock, SummaryBlock } from "./blocks.ts";
 
 export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
@@ -36,6 +36,14 @@ export const ENDINGS: Record<EndReason, string> = {
   check_failed: "The check failed",
   blocked: "Blocked",
   limit: "Stopped at a limit",
+};
+
+/** For a call that neither succeeded nor failed. */
+export const CALL_ENDINGS: Partial<Record<CallBlock["status"], string>> = {
+  denied: "denied",
+  cancelled: "cancelled",
+  not_started: "never started",
+  unknown: "outcome unknown",
 };
 
 export const turnFigures = ({ ms, steps, cost, facts }: SummaryBlock): string[] => [

@@ -1,5 +1,6 @@
 // What the terminal, the browser and the exported page share. Nothing here needs Node.
 export * from "./blocks.ts";
+export * from "./diff.ts";
 export * from "./footer.ts";
 export * from "./format.ts";
 export * from "./lanes.ts";

@@ -86,4 +86,6 @@ export interface Live {
   complete(text: string): Promise<Completions>;
   /** In base64. */
   readBlob(ref: BlobRef): Promise<string>;
+  /** Closes a session of this process. One that another runs is only left. */
+  close(): Promise<void>;
 }

@@ -1,61 +1,54 @@
 // The routes under /api. The guard has passed every request that gets here.
-import { Hono } from "hono";
+import { type Context, Hono } from "hono";
 import * as z from "zod/mini";
 import { SwornError } from "../../plugin/index.ts";
 import type { Agent } from "../../sdk/agent.ts";
 import { searchSessions } from "../../sdk/search.ts";
 import { listSessions, type SessionSummary } from "../../sdk/sessions.ts";
 import { liveIds } from "../live/socket.ts";
-import { parsed } from "./input.ts";
+import { bodyOf, parsed } from "./input.ts";
 import type { Listing } from "./protocol.ts";
 import { providers } from "./providers.ts";
 import { type Place, Room } from "./room.ts";
-import { streamOf } from "./stream.ts";
+import { createStreams } from "./stream.ts";
 
 const LISTED = 200;
 const seq = z.int().check(z.nonnegative());
-const optional = z.optional;
+const text = z.string();
+const { optional } = z;
+const INPUT = {
+  text,
+  mode: optional(z.enum(["steer", "queue"])),
+  images: optional(z.array(text)),
+  lane: optional(text),
+};
+const ANSWER = { question: seq, allow: z.boolean(), text: optional(text), remember: optional(z.boolean()) };
 
 const method =
-  <T>(schema: z.ZodMiniType<T>, run: (room: Room, input: T) => Promise<unknown>) =>
-  (room: Room, body: unknown) =>
-    run(room, parsed(schema, body));
+  <Shape extends z.core.$ZodShape>(
+    shape: Shape,
+    run: (room: Room, input: z.output<z.ZodMiniObject<Shape, z.core.$strict>>) => unknown,
+  ) =>
+  async (room: Room, c: Context) =>
+    run(room, await bodyOf(c, shape));
 
-const nothing = z.strictObject({});
 const METHODS = new Map(
   Object.entries({
-    submit: method(
-      z.strictObject({
-        text: z.string(),
-        mode: optional(z.enum(["steer", "queue"])),
-        images: optional(z.array(z.string())),
-        lane: optional(z.string()),
-      }),
-      (room, input) => room.submit(input),
+    submit: method(INPUT, (room, input) => room.submit(input)),
+    answer: method(ANSWER, async (room, { question, ...answer }) =>
+      (await room.live()).answer(question, { ...answer, by: "browser" }),
     ),
-    answer: method(
-      z.strictObject({
-        question: seq,
-        allow: z.boolean(),
-        text: optional(z.string()),
-        remember: optional(z.boolean()),
-      }),
-      async (room, { question, ...answer }) => (await room.live()).answer(question, { ...answer, by: "browser" }),
-    ),
-    cancel: method(nothing, async (room) => (await room.live()).cancel()),
-    withdraw: method(z.strictObject({ message: seq }), async (room, { message }) =>
-      (await room.live()).withdraw(message),
-    ),
-    complete: method(z.strictObject({ text: z.string() }), async (room, { text }) =>
-      (await room.live()).complete(text),
-    ),
-    info: method(nothing, (room) => room.info()),
-    release: method(nothing, (room) => room.release()),
+    cancel: method({}, async (room) => (await room.live()).cancel()),
+    withdraw: method({ message: seq }, async (room, { message }) => (await room.live()).withdraw(message)),
+    complete: method({ text }, async (room, { text }) => (await room.live()).complete(text)),
+    info: method({}, (room) => room.info()),
+    release: method({}, (room) => room.release()),
   }),
 );
 
 export function createApi(home: Agent, place: Place) {
   const rooms = new Map<string, Room>();
+  const streamOf = createStreams();
   const known = new Map<string, SessionSummary>();
   const machine = { store: place.store, paths: home.paths, env: process.env };
 
@@ -85,7 +78,7 @@ export function createApi(home: Agent, place: Place) {
     .route("/providers", providers(home))
     .get("/sessions", async (c) => c.json(await list(c.req.query("search")?.trim() ?? "")))
     .post("/sessions", async (c) => {
-      const { cwd = home.cwd } = parsed(z.strictObject({ cwd: optional(z.string()) }), await c.req.json());
+      const { cwd = home.cwd } = await bodyOf(c, { cwd: optional(text) });
       const agent = await place.agentIn(cwd);
       const session = await agent.start();
       await roomOf(session.id).host(agent, session);
@@ -97,7 +90,7 @@ export function createApi(home: Agent, place: Place) {
       return c.body(stream, 200, { "Content-Type": "application/x-ndjson" });
     })
     .post("/sessions/:id/blob", async (c) => {
-      const ref = parsed(z.object({ blob: z.string(), size: seq, sha256: z.string() }), await c.req.json());
+      const ref = await bodyOf(c, { blob: text, size: seq, sha256: text });
       return c.body((await roomOf(c.req.param("id")).readBlob(ref)) as Uint8Array<ArrayBuffer>);
     })
     .get("/sessions/:id/verify", async (c) => {
@@ -122,7 +115,7 @@ export function createApi(home: Agent, place: Place) {
     })
     .post("/sessions/:id/:method", async (c) => {
       const run = METHODS.get(c.req.param("method"));
-      return run ? c.json((await run(roomOf(c.req.param("id")), await c.req.json())) ?? null) : c.notFound();
+      return run ? c.json((await run(roomOf(c.req.param("id")), c)) ?? null) : c.notFound();
     });
   return { api, close: () => Promise.allSettled([...rooms.values()].map((room) => room.close())) };
 }

@@ -1,7 +1,7 @@
 // One session, as the browsers that watch it see it. Looking takes no lock: it is opened when someone acts on it.
-
 import {
   type BlobRef,
+  type Entry,
   type Event,
   fold,
   primitives,
@@ -16,14 +16,14 @@ import { readBlob } from "../../proof/blobs.ts";
 import type { Agent } from "../../sdk/agent.ts";
 import { pickPlace } from "../live/history.ts";
 import { LocalLive } from "../live/local.ts";
-import { connectLive, serveLive } from "../live/socket.ts";
+import { connectLive, watchInBatches } from "../live/socket.ts";
 import type { Input, Live, Outcome } from "../view/live.ts";
 import type { Frame, Source } from "./protocol.ts";
 
 const POLL_MS = 1000;
-/** How long a session at rest keeps its lock and its background jobs with no browser on it. */
+/** How long a session at rest keeps its lock with no browser on it. */
 const LINGER_MS = 30 * 60_000;
-/** The same for one that was started and never used. */
+/** The same for one that was started and never used, or that is only looked at. */
 const UNUSED_MS = 2 * 60_000;
 
 export interface Place {
@@ -39,16 +39,9 @@ interface Watcher {
   stop?(): void;
 }
 
-interface Running {
-  source: Source;
-  live: Live;
-  session?: Session;
-  close(): unknown;
-}
-
 export class Room {
   private readonly watchers = new Set<Watcher>();
-  private running?: Running;
+  private running?: Live;
   private readonly queue = serial();
   private timer?: NodeJS.Timeout;
   private used = Date.now();
@@ -61,7 +54,11 @@ export class Room {
   ) {}
 
   get source(): Source {
-    return this.running?.source ?? "stored";
+    return this.local ? "here" : this.running ? "terminal" : "stored";
+  }
+
+  private get local(): LocalLive | undefined {
+    return this.running instanceof LocalLive ? this.running : undefined;
   }
 
   /** Resolves once the watcher is attached, to the function that stops it. */
@@ -83,7 +80,7 @@ export class Room {
   live(): Promise<Live> {
     return this.inOrder(async () => {
       const running = this.running ?? (await this.join());
-      if (running) return running.live;
+      if (running) return running;
       const agent = await this.place.agentIn(await this.folder());
       return this.host(agent, await agent.open(this.id));
     });
@@ -91,10 +88,8 @@ export class Room {
 
   async host(agent: Agent, session: Session): Promise<Live> {
     const live = new LocalLive(agent, session, { keepsModel: true });
-    const unserve = await serveLive(live, agent.paths, session.id).catch((error) => {
-      session.notice(`A terminal cannot join this session: ${error.message}`);
-    });
-    await this.change({ source: "here", live, session, close: () => session.close().finally(() => unserve?.()) });
+    await live.share();
+    await this.change(live);
     return live;
   }
 
@@ -110,22 +105,22 @@ export class Room {
 
   /** Undefined while nothing runs it. */
   async info() {
-    return this.running?.live.info();
+    return this.running?.info();
   }
 
   async readBlob(ref: BlobRef): Promise<Uint8Array> {
-    if (this.running) return Buffer.from(await this.running.live.readBlob(ref), "base64");
+    if (this.running) return Buffer.from(await this.running.readBlob(ref), "base64");
     return readBlob(primitives, (await this.place.store.read(this.id)).blobs, ref);
   }
 
   /** Stops what this process runs, and frees the lock. A terminal's session goes on. */
   release(): Promise<void> {
     return this.inOrder(async () => {
-      if (this.source !== "here") return;
-      const { session, close } = this.running as Running;
-      await close();
+      const { local } = this;
+      if (!local) return;
+      await local.close();
       // One that was never written to is gone.
-      if (!session?.head) this.dismiss();
+      if (!local.session.head) this.dismiss();
       await this.change(undefined);
     });
   }
@@ -147,18 +142,14 @@ export class Room {
     return this.queue(job);
   }
 
-  private async join(): Promise<Running | undefined> {
+  private async join(): Promise<Live | undefined> {
     const live = await connectLive(this.place.paths, this.id);
-    if (!live) return undefined;
-    const running: Running = { source: "terminal", live, close: live.close };
-    live.closed
-      .then(() => this.inOrder(async () => this.running === running && this.change(undefined)))
-      .catch(() => {});
-    await this.change(running);
-    return running;
+    live?.closed.then(() => this.inOrder(async () => this.running === live && this.change(undefined))).catch(() => {});
+    if (live) await this.change(live);
+    return live;
   }
 
-  private async change(running: Running | undefined): Promise<void> {
+  private async change(running: Live | undefined): Promise<void> {
     this.running = running;
     this.wake();
     for (const watcher of this.watchers) await this.attach(watcher);
@@ -167,25 +158,13 @@ export class Room {
   private async attach(watcher: Watcher): Promise<void> {
     watcher.stop?.();
     watcher.stop = undefined;
-    const { source, running } = this;
-    if (!running) return watcher.send({ source, updates: unseen(watcher, (await this.read()).events) });
-    // What arrives together leaves as one frame.
-    let frame: (Frame & { updates: Update[] }) | undefined = { source, updates: [] };
-    const flush = () => {
-      if (frame) watcher.send(frame);
-      frame = undefined;
-    };
-    const stop = running.live.watch((update) => {
-      if (update.type === "event") watcher.next = update.event.seq + 1;
-      if (!frame) setImmediate(flush);
-      frame ??= { updates: [] };
-      frame.updates.push(update);
-    }, watcher.next);
-    flush();
-    watcher.stop = () => {
-      stop();
-      flush();
-    };
+    let source: Source | undefined = this.source;
+    if (!this.running) return watcher.send({ source, updates: unseen(watcher, (await this.read()).events) });
+    watcher.stop = watchInBatches(this.running, watcher.next, (updates) => {
+      for (const update of updates) if (update.type === "event") watcher.next = update.event.seq + 1;
+      watcher.send({ source, updates });
+      source = undefined;
+    });
   }
 
   private async read() {
@@ -206,14 +185,13 @@ export class Room {
   }
 
   private async tick(): Promise<void> {
-    const lanes = [...(this.running?.session?.state.lanes.values() ?? [])];
-    if (this.watchers.size || lanes.some(({ turn }) => turn)) this.used = Date.now();
-    const patience = this.running?.session?.head ? LINGER_MS : UNUSED_MS;
-    if (this.source === "here") return Date.now() - this.used > patience ? this.release() : undefined;
-    if (this.watchers.size) return this.inOrder(() => this.follow());
-    this.running?.close();
+    const { running, local } = this;
+    if (this.watchers.size || local?.working) this.used = Date.now();
+    if (this.watchers.size && !running) return this.inOrder(() => this.follow());
+    if (Date.now() - this.used <= (local?.session.head ? LINGER_MS : UNUSED_MS)) return;
     clearInterval(this.timer);
     this.timer = undefined;
+    await (local ? this.release() : running?.close());
   }
 
   /** A terminal may take up a stored session, and a headless run may add to it. */
@@ -227,7 +205,7 @@ export class Room {
   }
 }
 
-function unseen(watcher: Watcher, events: ReturnType<typeof readEvents>): Update[] {
+function unseen(watcher: Watcher, events: Entry[]): Update[] {
   const updates = events.slice(watcher.next).map((event): Update => ({ type: "event", event }));
   watcher.next += updates.length;
   return updates;

@@ -246,7 +246,7 @@ test("what a model or a tool writes stays text, and loads nothing", async () => 
   await shot(page, "markdown");
   expect(await page.locator("#planted, main img, main script, a[href^=javascript]").count()).toBe(0);
   expect(await page.locator(".tail").textContent()).toBe("<b id=planted>red</b>");
-  expect(await page.locator(".prose .hljs-string").textContent()).toBe('"<b id=planted>&amp;"');
+  expect(await page.locator(".prose .is-string").textContent()).toBe('"<b id=planted>&amp;"');
   await see(page, "R&D <3");
   await see(page, "a < b", "td");
 });

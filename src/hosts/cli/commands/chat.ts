@@ -23,15 +23,9 @@ async function chat(words: string[], flags: Flags): Promise<void> {
     throw new SwornError("usage", "-r opens a list, so it takes no prompt or session. Use --session ID for those.");
   }
   const agent = await agentFrom(flags, { interactive: true });
-  const [{ App }, { joinRunning, localSource }] = await Promise.all([
-    import("../../tui/app.ts"),
-    import("../../tui/attached.ts"),
-  ]);
+  const [{ App }, { sourceOf }] = await Promise.all([import("../../tui/app.ts"), import("../../tui/attached.ts")]);
   const mayJoin = !Object.keys(await settingsFrom(flags)).length && flags.from === undefined && !flags.name;
-  const source = await sessionFrom(agent, flags).then(
-    (session) => localSource(agent, session),
-    (error) => (mayJoin ? joinRunning(agent, flags.session, error) : Promise.reject(error)),
-  );
+  const source = await sourceOf(agent, sessionFrom(agent, flags), flags.session, mayJoin);
   const app = new App(agent, source, mayJoin);
   onInterrupt(() => {
     process.exitCode = 130;

@@ -3,8 +3,6 @@ import { messageOf } from "../../../core/errors.ts";
 import { type Answer, MAIN, type Message } from "../../../core/events.ts";
 import { cancelLine, isMessage } from "../../view/lanes.ts";
 import type { Input, Outcome } from "../../view/live.ts";
-import type { Listing } from "../protocol.ts";
-import { ask } from "./api.ts";
 import type { Connection } from "./connection.ts";
 import { attachment, type Draft, typedIn } from "./draft.ts";
 import { go } from "./route.ts";
@@ -32,11 +30,8 @@ export function actionsOf(connection: Connection, draft: Draft, lane: string, sc
       case "pick":
       case "help":
         return screen.show(outcome);
-      case "session": {
-        const { id } = outcome;
-        const matches = id ? (await ask<Listing>("sessions")).sessions.filter((entry) => entry.id.startsWith(id)) : [];
-        return go(id ? { session: matches.length === 1 ? matches[0]?.id : id } : { cwd: cwd() });
-      }
+      case "session":
+        return go(outcome.id ? { session: outcome.id } : { cwd: cwd() });
       case "edit":
         return draft.restore(typedIn(outcome));
       case "copy":

@@ -22,9 +22,8 @@ interface Props {
 }
 
 export function Chat({ connection, draft, actions, lane, onSetup }: Props) {
-  const { view, source, info } = connection;
+  const { view, source, info, question } = connection;
   const { blocks, turn } = view.lane(lane);
-  const [question] = source === "stored" ? [] : view.questions;
   const [sent, setSent] = useState(0);
   return (
     <>

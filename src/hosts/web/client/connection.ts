@@ -1,6 +1,6 @@
 // One session in the browser: the view, kept up to date across lost connections, and what can be asked of it.
 import { messageOf } from "../../../core/errors.ts";
-import type { BlobRef } from "../../../core/events.ts";
+import type { BlobRef, Event } from "../../../core/events.ts";
 import { type Info, View, workingLanes } from "../../view/index.ts";
 import { type Frame, HEARTBEAT_MS, type Source } from "../protocol.ts";
 import { ask, Refusal, request } from "./api.ts";
@@ -27,6 +27,11 @@ export class Connection {
   get busy(): boolean {
     const { turn, open } = this.view.main;
     return this.source !== "stored" && (turn !== undefined || open.size > 0);
+  }
+
+  /** The oldest question that waits. One in a stored session has nobody waiting for its answer. */
+  get question(): Event<"question"> | undefined {
+    return this.source === "stored" ? undefined : this.view.questions[0];
   }
 
   call = <T>(method: string, body: object = {}): Promise<T> => ask<T>(`sessions/${this.id}/${method}`, body);
@@ -57,11 +62,13 @@ export class Connection {
     const { signal } = this.closed;
     while (!signal.aborted && !this.refusal) {
       this.attempt = new AbortController();
-      await this.listen(AbortSignal.any([signal, this.attempt.signal])).catch((error) => {
+      // The server ends a stream in good order to give another tab its turn.
+      const broke = await this.listen(AbortSignal.any([signal, this.attempt.signal])).catch((error) => {
         if (error instanceof Refusal && error.status < 500) this.refusal = messageOf(error);
+        return true;
       });
       const idle = this.attempt.signal.reason === "idle";
-      this.lost = !idle;
+      this.lost = broke === true && !idle;
       this.on.change();
       await new Promise((resolve) =>
         idle && document.hidden
@@ -73,11 +80,8 @@ export class Connection {
 
   private async listen(signal: AbortSignal): Promise<void> {
     const { attempt } = this;
-    const { body } = await request(
-      `sessions/${this.id}/stream?from=${this.view.state.events.length}`,
-      undefined,
-      signal,
-    );
+    const from = this.view.state.events.length;
+    const { body } = await request(`sessions/${this.id}/stream?from=${from}`, undefined, signal);
     const reader = (body as NonNullable<typeof body>).pipeThrough(new TextDecoderStream()).getReader();
     for (let rest = ""; ; ) {
       // A connection that died in silence, as when a laptop sleeps, never ends by itself.
@@ -92,14 +96,13 @@ export class Connection {
   }
 
   private take({ source, updates = [] }: Frame): void {
-    const [wasBusy, asked] = [this.source && this.busy, this.view.questions.at(-1)];
+    const [wasBusy, asked] = [this.source && this.busy, this.question];
     if (source) this.view.forgetInFlight();
     this.source = source ?? this.source;
     this.lost = false;
     for (const update of updates) this.view.apply(update);
-    const question = this.source === "stored" ? undefined : this.view.questions.at(-1);
     const finished = wasBusy && !this.busy;
-    if (question && question !== asked) this.on.attention("Needs your answer");
+    if (this.question && this.question !== asked) this.on.attention("Needs your answer");
     else if (finished) this.on.attention("Finished");
     if (source || finished) this.refreshInfo();
     this.on.change();

@@ -56,7 +56,7 @@ function useSession(id: string) {
 export function Session({ id, tab: wanted, turn, saved, onSetup, onRest }: Props) {
   const tab = TABS.find((name) => name === wanted) ?? "chat";
   const { connection, draft, redraw } = useSession(id);
-  const { view, source, busy, lost, refusal } = connection;
+  const { view, source, busy, lost, refusal, question } = connection;
   const [dialog, show] = useState<Shown>();
   const [lane, showLane] = useState(MAIN);
   const [expanded, setExpanded] = useState(false);
@@ -121,7 +121,6 @@ export function Session({ id, tab: wanted, turn, saved, onSetup, onRest }: Props
       </main>
     );
   }
-  const [question] = source === "stored" ? [] : view.questions;
   return (
     <Around.Provider value={around}>
       <main>
