@@ -2,7 +2,7 @@ import { useContext, useEffect, useMemo } from "preact/hooks";
 import type { BlobRef, Image } from "../../core/events.ts";
 import { oneLine, printable, revealed } from "../../core/text.ts";
 import * as view from "../view/index.ts";
-import { Around, Contained, download, First, Fold, Latest, useAsync } from "./chrome.tsx";
+import { Around, Button, Contained, download, First, Fold, Latest, useAsync } from "./chrome.tsx";
 import { Code, Diff, Json, Tally } from "./code.tsx";
 import { Markdown } from "./markdown.tsx";
 
@@ -53,12 +53,7 @@ function Block({ block }: { block: view.Block }) {
     case "notice":
       return (
         <pre class={`notice ${block.level}`}>
-          {block.command && (
-            <b>
-              {oneLine(block.command)}
-              {"\n"}
-            </b>
-          )}
+          {block.command && <b>{`${oneLine(block.command)}\n`}</b>}
           {printable(block.text)}
         </pre>
       );
@@ -127,9 +122,9 @@ function Call({ block }: { block: view.CallBlock }) {
         {!byUser && <Json value={args} />}
         <Code text={result?.text ?? block.output} />
         {result?.output && (
-          <button type="button" class="link" onClick={() => result.output && save(result.output)}>
+          <Button onClick={() => result.output && save(result.output)}>
             Save the whole output ({view.formatCount(result.output.size)} bytes)
-          </button>
+          </Button>
         )}
       </Fold>
       {tail && <pre class="tail">{tail}</pre>}
@@ -142,9 +137,9 @@ function Call({ block }: { block: view.CallBlock }) {
       <Images images={result?.images} />
       <First items={lanes} size={LANES_SHOWN}>
         {(lane) => (
-          <button key={lane} type="button" class="link" onClick={() => showLane(lane)}>
+          <Button key={lane} onClick={() => showLane(lane)}>
             Watch {lane} →
-          </button>
+          </Button>
         )}
       </First>
     </div>
@@ -178,11 +173,7 @@ function Summary({ block }: { block: view.SummaryBlock }) {
       <p class="rule">
         <b class={reason === "done" ? "good" : reason === "cancelled" ? "" : "bad"}>{view.ENDINGS[reason]}</b>
         <span>{view.turnFigures(block).join(" · ")}</span>
-        {!!block.facts?.files && (
-          <button type="button" class="link" onClick={() => showChanges(block.facts?.turn)}>
-            Review
-          </button>
-        )}
+        {!!block.facts?.files && <Button onClick={() => showChanges(block.facts?.turn)}>Review</Button>}
       </p>
       {message && reason !== "cancelled" && <p class="plain bad">{printable(message)}</p>}
       {view.turnFindings(block).map(({ text, tone }) => (

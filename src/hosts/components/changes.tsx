@@ -6,7 +6,7 @@ import type { State } from "../../core/state.ts";
 import { oneLine, revealed } from "../../core/text.ts";
 import { type ChangeEvent, formatChanges, listed, netChanges, ofTurn, turnStacks } from "../../plugin/changes.ts";
 import { diffRows, plural } from "../view/index.ts";
-import { Around, Contained, Empty, First, Fold, Problem, useAsync } from "./chrome.tsx";
+import { Around, Button, Contained, Empty, First, Fold, Problem, useAsync } from "./chrome.tsx";
 import { Diff, Tally } from "./code.tsx";
 
 const TURNS_SHOWN = 10;
@@ -37,15 +37,17 @@ export function Changes({ state, only, run }: Props) {
   if (!turns.length) {
     return <Empty title="No files have changed">A turn that changes files appears here, with its diff.</Empty>;
   }
+  const isUndone = (turn: number) =>
+    undone.includes(turn) || (!done.includes(turn) && ofTurn(events, turn).some(({ body }) => body.files.length));
   // Turns are undone from the newest back, since each builds on the one before.
   const action = (name: string, stack: number[], turn: number, others: string) => {
     const times = stack.length - stack.indexOf(turn);
     return (
       run &&
       stack.includes(turn) && (
-        <button type="button" class="button" onClick={() => run(`/${name.toLowerCase()}`, times)}>
+        <Button class="button" onClick={() => run(`/${name.toLowerCase()}`, times)}>
           {times > 1 ? `${name} with ${plural(times - 1, `${others} turn`)}` : name}
-        </button>
+        </Button>
       )
     );
   };
@@ -55,10 +57,7 @@ export function Changes({ state, only, run }: Props) {
         {(turn) => (
           <Contained key={turn}>
             <Turn title={turnTitle(state, turn)} events={ofTurn(events, turn)}>
-              {undone.includes(turn) ||
-              (!done.includes(turn) && ofTurn(events, turn).some(({ body }) => body.files.length)) ? (
-                <span class="badge">undone</span>
-              ) : null}
+              {isUndone(turn) && <span class="badge">undone</span>}
               {action("Undo", done, turn, "later")}
               {action("Redo", undone, turn, "earlier")}
             </Turn>
@@ -66,9 +65,9 @@ export function Changes({ state, only, run }: Props) {
         )}
       </First>
       {shown.length < turns.length && (
-        <button type="button" class="more" onClick={() => showChanges()}>
+        <Button class="more" onClick={() => showChanges()}>
           Show all {turns.length} turns
-        </button>
+        </Button>
       )}
     </>
   );

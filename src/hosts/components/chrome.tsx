@@ -1,5 +1,5 @@
 // The small parts that every screen is made of.
-import { type ComponentChildren, createContext } from "preact";
+import { type ButtonHTMLAttributes, type ComponentChildren as Children, createContext } from "preact";
 import { useEffect, useErrorBoundary, useMemo, useState } from "preact/hooks";
 import { messageOf } from "../../core/errors.ts";
 import type { ReadBlob } from "../../rules/changes.ts";
@@ -38,6 +38,18 @@ export function download(name: string, content: BlobPart): void {
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
+/** It looks like a link, unless it is given a class. */
+export const Button = (props: ButtonHTMLAttributes<HTMLButtonElement>) => (
+  <button type="button" class="link" {...props} />
+);
+
+/** A bar. `from` and `size` are shares of the whole. */
+export const Track = ({ from = 0, size, class: hue = "" }: { from?: number; size: number; class?: string }) => (
+  <span class={`track ${hue}`}>
+    <i style={{ left: `${100 * from}%`, width: `${100 * size}%` }} />
+  </span>
+);
+
 export const Seal = () => (
   <svg class="seal" viewBox="0 0 32 32" aria-hidden="true">
     <circle cx="16" cy="16" r="13.5" class="seal-edge" />
@@ -64,12 +76,7 @@ export function Tabs<T extends string>(props: { names: readonly T[]; current: T;
 }
 
 /** What is inside is built only while it is open. */
-export function Fold(props: {
-  summary: ComponentChildren;
-  open?: boolean;
-  class?: string;
-  children: ComponentChildren;
-}) {
+export function Fold(props: { summary: Children; open?: boolean; class?: string; children: Children }) {
   const [chosen, setChosen] = useState<boolean>();
   useEffect(() => setChosen(undefined), [props.open]);
   const open = chosen ?? props.open ?? false;
@@ -83,8 +90,10 @@ export function Fold(props: {
   );
 }
 
+type ListProps<T> = { items: readonly T[]; size: number; children(item: T, at: number): Children };
+
 /** The end of a long list, and more on request, so that the page's size does not follow the session's. */
-export function Latest<T>(props: { items: readonly T[]; size: number; children(item: T): ComponentChildren }) {
+export function Latest<T>(props: ListProps<T>) {
   const { items, size } = props;
   const [asked, setAsked] = useState(Infinity);
   // The start moves in rare steps, and not at all once more was asked for, so that it does not slip from under a reader.
@@ -92,30 +101,26 @@ export function Latest<T>(props: { items: readonly T[]; size: number; children(i
   return (
     <>
       {from > 0 && (
-        <button type="button" class="more" onClick={() => setAsked(Math.max(0, from - 2 * (items.length - from)))}>
+        <Button class="more" onClick={() => setAsked(Math.max(0, from - 2 * (items.length - from)))}>
           Show earlier ({from.toLocaleString("en")} more)
-        </button>
+        </Button>
       )}
-      {items.slice(from).map((item) => props.children(item))}
+      {items.slice(from).map(props.children)}
     </>
   );
 }
 
 /** The start of a long list, and more on request. */
-export function First<T>(props: {
-  items: readonly T[];
-  size: number;
-  children(item: T, at: number): ComponentChildren;
-}) {
+export function First<T>(props: ListProps<T>) {
   const [shown, setShown] = useState(props.size);
   const left = props.items.length - shown;
   return (
     <>
-      {props.items.slice(0, shown).map((item, at) => props.children(item, at))}
+      {props.items.slice(0, shown).map(props.children)}
       {left > 0 && (
-        <button type="button" class="more" onClick={() => setShown(shown * 4)}>
+        <Button class="more" onClick={() => setShown(shown * 4)}>
           Show more ({left.toLocaleString("en")} left)
-        </button>
+        </Button>
       )}
     </>
   );
@@ -128,7 +133,7 @@ export const Problem = ({ text }: { text?: string }) =>
     </p>
   ) : null;
 
-export const Empty = ({ title, children }: { title: string; children?: ComponentChildren }) => (
+export const Empty = ({ title, children }: { title: string; children?: Children }) => (
   <div class="empty">
     <h2>{title}</h2>
     {children}
@@ -136,7 +141,7 @@ export const Empty = ({ title, children }: { title: string; children?: Component
 );
 
 /** A plugin's events may have any shape, and one that cannot be drawn must not take the page with it. */
-export function Contained({ children }: { children: ComponentChildren }) {
+export function Contained({ children }: { children: Children }) {
   const [error] = useErrorBoundary();
   return error ? <Problem text={`This part of the record cannot be shown: ${messageOf(error)}`} /> : children;
 }

@@ -2,7 +2,7 @@ import { useMemo, useState } from "preact/hooks";
 import { printable, revealed } from "../../core/text.ts";
 import { countOf, type DiffRow } from "../view/diff.ts";
 import { LANGUAGES, loadGrammar, scoped } from "../view/highlight.ts";
-import { First } from "./chrome.tsx";
+import { Button, First } from "./chrome.tsx";
 
 const SHOWN_CHARACTERS = 50_000;
 const SHOWN_LINES = 60;
@@ -30,9 +30,9 @@ export function Code({ text, language }: { text: string; language?: string }) {
         {copied ? "Copied" : "Copy"}
       </button>
       {shown.length < text.length && (
-        <button type="button" class="more" onClick={() => setAll(true)}>
+        <Button class="more" onClick={() => setAll(true)}>
           Show all {text.length.toLocaleString("en")} characters
-        </button>
+        </Button>
       )}
     </div>
   );

@@ -3,7 +3,7 @@ import { isKind, MAIN } from "../../core/events.ts";
 import type { State } from "../../core/state.ts";
 import { oneLine } from "../../core/text.ts";
 import { taskOf } from "../view/lanes.ts";
-import { Around } from "./chrome.tsx";
+import { Around, Button } from "./chrome.tsx";
 
 export function titleOf({ name, events }: State): string {
   const opening = events.find((entry) => isKind(entry, "message"))?.body.text.trim();
@@ -17,9 +17,8 @@ export function Lanes({ state, current }: { state: State; current: string }) {
   return (
     <nav class="lanes" aria-label="Lanes">
       {[...state.lanes.values()].map(({ name, turn }) => (
-        <button
+        <Button
           key={name}
-          type="button"
           class="badge"
           title={taskOf(state, name)}
           aria-pressed={name === current}
@@ -27,7 +26,7 @@ export function Lanes({ state, current }: { state: State; current: string }) {
         >
           {turn && <i class="pulse" />}
           {name === MAIN ? "Conversation" : name}
-        </button>
+        </Button>
       ))}
     </nav>
   );

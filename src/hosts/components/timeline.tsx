@@ -7,7 +7,7 @@ import { portablePrimitives as primitives } from "../../verify/portable.ts";
 import { Renderer } from "../../wire/render.ts";
 import { formatCount, formatDuration, plural } from "../view/format.ts";
 import { Heading } from "./blocks.tsx";
-import { Around, download, Empty, Fold, Latest, Problem, useAsync } from "./chrome.tsx";
+import { Around, Button, download, Empty, Fold, Latest, Problem, Track, useAsync } from "./chrome.tsx";
 import { Code, Json } from "./code.tsx";
 import { type Span, spansOf } from "./spans.ts";
 
@@ -15,7 +15,6 @@ const ROWS_SHOWN = 100;
 const TYPES = { input: "Input", model: "Model", tool: "Tools", wait: "Waiting for you" };
 
 const duration = (ms: number) => (ms < 1000 ? `${Math.round(ms)}ms` : formatDuration(ms));
-const percent = (part: number, whole: number) => `${(100 * part) / (whole || 1)}%`;
 
 export function Timeline({ state }: { state: State }) {
   const spans = useMemo(() => spansOf(state.events), [state, state.events.length]);
@@ -68,14 +67,12 @@ function Totals({ spans }: { spans: Span[] }) {
 
 function Row({ span, state }: { span: Span; state: State }) {
   const { type, name, subject, first, last, start, end, turn, failed, args } = span;
-  const whole = turn.end - turn.start;
+  const whole = turn.end - turn.start || 1;
   const summary = (
     <>
       <span class="seq">{first.seq}</span>
       <Heading name={first.lane === MAIN ? name : `${first.lane}: ${name}`} subject={subject} />
-      <span class="track">
-        <i style={{ left: percent(start - turn.start, whole), width: percent(end - start, whole) }} />
-      </span>
+      <Track from={(start - turn.start) / whole} size={(end - start) / whole} />
       <span class="figure">{last ? duration(end - start) : type === "input" ? "" : "open"}</span>
     </>
   );
@@ -123,13 +120,7 @@ function ExactRequest({ state, request }: { state: State; request: Event<"reques
         {built.matches
           ? `Rebuilt from the record. Its ${formatCount(built.bytes.length)} bytes match the digest recorded for this request.`
           : "This does not match the recorded digest, so it is not what was sent. Something before it was withheld, erased or altered."}{" "}
-        <button
-          type="button"
-          class="link"
-          onClick={() => download(`request-${request.seq}.json`, built.bytes as BlobPart)}
-        >
-          Save the bytes
-        </button>
+        <Button onClick={() => download(`request-${request.seq}.json`, built.bytes as BlobPart)}>Save the bytes</Button>
       </p>
       <Json value={built.value} />
     </>

@@ -5,7 +5,7 @@ import { inputTokens } from "../../core/route.ts";
 import { laneOf, type State } from "../../core/state.ts";
 import { breakdown } from "../../plugin/breakdown.ts";
 import { describeCost, formatCount } from "../view/index.ts";
-import { Empty } from "./chrome.tsx";
+import { Empty, Track } from "./chrome.tsx";
 
 function seriesOf({ events, charges }: State) {
   const series = { context: [] as number[], cost: [] as number[], input: 0, cached: 0, output: 0 };
@@ -24,6 +24,8 @@ function seriesOf({ events, charges }: State) {
 
 const dollars = (amount: number) => formatDollars(BigInt(Math.round(amount)));
 const tokens = (count: number) => formatCount(Math.round(count));
+const COST = { title: "Cost so far", type: "tool", limitName: "ceiling", format: dollars };
+const CONTEXT = { title: "Context, in tokens", type: "model", limitName: "window", format: tokens };
 
 export function Usage({ state }: { state: State }) {
   const inputs = [state, state.events.length];
@@ -51,23 +53,9 @@ export function Usage({ state }: { state: State }) {
         {ledger.unpriced && !ledger.spent ? (
           <p class="faint">The model has no price, so there is no cost to plot.</p>
         ) : (
-          <Plot
-            title="Cost so far"
-            type="tool"
-            values={cost}
-            limit={["ceiling", Number(ledger.ceiling ?? 0)]}
-            format={dollars}
-          />
+          <Plot {...COST} values={cost} limit={Number(ledger.ceiling ?? 0)} />
         )}
-        {context.length > 0 && (
-          <Plot
-            title="Context, in tokens"
-            type="model"
-            values={context}
-            limit={["window", window ?? 0]}
-            format={tokens}
-          />
-        )}
+        {context.length > 0 && <Plot {...CONTEXT} values={context} limit={window ?? 0} />}
       </div>
       <header class="section-head">
         <h2>What fills the context</h2>
@@ -78,9 +66,7 @@ export function Usage({ state }: { state: State }) {
       {sources.map((source) => (
         <div key={source.name} class="source of-model">
           <span class="subject">{source.name}</span>
-          <span class="track">
-            <i style={{ width: `${(100 * source.tokens) / (sources[0]?.tokens || 1)}%` }} />
-          </span>
+          <Track size={source.tokens / (sources[0]?.tokens || 1)} />
           <span class="figure">{formatCount(source.tokens)}</span>
         </div>
       ))}
@@ -88,15 +74,7 @@ export function Usage({ state }: { state: State }) {
   );
 }
 
-interface PlotProps {
-  title: string;
-  type: string;
-  values: number[];
-  limit: [name: string, value: number];
-  format(value: number): string;
-}
-
-function Plot({ title, type, values, limit: [name, limit], format }: PlotProps) {
+function Plot({ title, type, limitName, format, values, limit }: typeof COST & { values: number[]; limit: number }) {
   const [pointed, setPointed] = useState<number>();
   const most = values.reduce((a, b) => Math.max(a, b), 0);
   // A limit far above the values would flatten them.
@@ -111,7 +89,7 @@ function Plot({ title, type, values, limit: [name, limit], format }: PlotProps) 
         <h2>{title}</h2>
         <span class="faint">
           {format(values[at] ?? 0)} at call {at + 1}
-          {limit > 0 && ` · ${name} ${format(limit)}`}
+          {limit > 0 && ` · ${limitName} ${format(limit)}`}
         </span>
       </figcaption>
       <div class="axis">

@@ -2,7 +2,7 @@
 import { type Answer, type BlobRef, isKind, MAIN, messageOf, type Session, SwornError } from "../../plugin/index.ts";
 import { serial } from "../../plugin/serial.ts";
 import type { Agent } from "../../sdk/agent.ts";
-import { isCommand } from "../view/lanes.ts";
+import { isCommand } from "../view/input.ts";
 import type { Completions, Info, Input, Live, LiveUpdate, Outcome } from "../view/live.ts";
 import { USER_SHELL } from "../view/transcript.ts";
 import { withDisplay } from "./display.ts";

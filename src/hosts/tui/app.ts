@@ -1,16 +1,16 @@
 // The terminal interface: its session, its dialogs, and what comes of each line.
 import { MAIN, messageOf, type Route, readEvents, type Session, SwornError, type Update } from "../../plugin/index.ts";
 import type { Agent } from "../../sdk/agent.ts";
-import { typedPart } from "../view/blocks.ts";
 import { choiceOf } from "../view/footer.ts";
-import { isMessage } from "../view/lanes.ts";
+import { isMessage, sentIn, typedIn } from "../view/input.ts";
 import type { Input, Outcome } from "../view/live.ts";
 import { View } from "../view/view.ts";
 import { Attached, type Source, sourceOf } from "./attached.ts";
 import { Composer } from "./composer.ts";
-import { type Controlled, Controls } from "./controls.ts";
+import { Controls } from "./controls.ts";
 import { type Ask, Dialog } from "./dialog.ts";
-import { Display, type Scene } from "./display.ts";
+import { Display } from "./display.ts";
+import { helpText } from "./help.ts";
 import { keyboard } from "./keyboard.ts";
 import { Keys } from "./keys.ts";
 import { Questions } from "./questions.ts";
@@ -19,16 +19,18 @@ import { Screen } from "./screen.ts";
 const HINT_MS = 1000;
 const HISTORY = 100;
 
-export class App implements Controlled {
+export class App {
   attached: Attached;
   keys: Keys;
+  /** The lane on show. */
   lane = MAIN;
-  running?: Scene["running"];
+  /** A command that has not answered yet. */
+  running?: { line: string; since: number };
   hint?: string;
   readonly composer: Composer;
   readonly screen: Screen;
   readonly display: Display;
-  private readonly questions: Questions;
+  private readonly questions = new Questions(this);
   private readonly dialogs: Dialog[] = [];
   private readonly controls = new Controls(this);
   private leaving = false;
@@ -49,7 +51,6 @@ export class App implements Controlled {
     });
     this.screen = new Screen(listener, () => this.display.resized());
     this.display = new Display(this.screen, this);
-    this.questions = new Questions(this, this.screen.terminal, this.display, (job) => this.attempt(job));
     this.keys = new Keys(source.preferences.keys);
     this.composer = new Composer(
       { terminal: this.screen.terminal, requestRender: () => this.display.now() },
@@ -99,9 +100,8 @@ export class App implements Controlled {
     return attached;
   }
 
-  private remember({ main }: View): void {
-    const sent = main.blocks.filter((block) => block.type === "user").slice(-HISTORY);
-    for (const { text } of sent) this.composer.remember(typedPart(text).typed);
+  private remember(view: View): void {
+    for (const text of sentIn(view).slice(-HISTORY)) this.composer.remember(text);
   }
 
   /** From the record and not from a file of its own, so that what is erased there is gone here too. */
@@ -126,7 +126,7 @@ export class App implements Controlled {
   }
 
   /** Whatever fails is shown, and the interface goes on. */
-  private attempt(job: () => unknown): void {
+  attempt(job: () => unknown): void {
     this.display.now();
     (async () => job())().catch((error) => {
       this.attached.view.notice(messageOf(error), "error");
@@ -180,7 +180,7 @@ export class App implements Controlled {
         view.notice(outcome.text, "info", Date.now(), line);
         break;
       case "help":
-        view.notice((await import("./help.ts")).helpText(outcome.commands, this.keys), "info", Date.now(), line);
+        view.notice(helpText(outcome.commands, this.keys), "info", Date.now(), line);
         break;
       case "pick": {
         const chosen = (await this.ask(outcome))?.choice;
@@ -191,7 +191,7 @@ export class App implements Controlled {
         await this.switchTo(outcome.id);
         break;
       case "edit":
-        this.composer.restore(typedPart(outcome.text).typed);
+        this.composer.restore(typedIn(outcome));
         break;
       case "copy":
         (await import("./outside.ts")).copy(outcome.text);

@@ -14,6 +14,10 @@ const IMAGE_PATH = /^(['"]?)((?:\/|~\/)[^\n"]*\.(?:png|jpe?g|gif|webp))\1\s*$/i;
 /** The editor lays out all its text at each key, so more than this is only ever held as a collapsed paste. */
 export const MOST_EDITABLE = 20_000;
 const BORDER = "\x00";
+const THEME = {
+  borderColor: (text: string) => BORDER + text,
+  selectList: { selectedPrefix: accent, selectedText: accent, description: dim, scrollInfo: dim, noMatch: dim },
+};
 
 const editable = (text: string) => printable(text.replace(/\r\n?/g, "\n")).replaceAll("\t", TAB);
 
@@ -29,19 +33,8 @@ export class Composer {
     complete: (text: string) => Promise<Completions>,
     onSubmit: (input: Input) => void,
   ) {
-    const selectList = {
-      selectedPrefix: accent,
-      selectedText: accent,
-      description: dim,
-      scrollInfo: dim,
-      noMatch: dim,
-    };
     // These two members are all that the editor uses of the library's own screen.
-    this.editor = new Editor(
-      host as TUI,
-      { borderColor: (text) => BORDER + text, selectList },
-      { autocompleteMaxVisible: 8 },
-    );
+    this.editor = new Editor(host as TUI, THEME, { autocompleteMaxVisible: 8 });
     this.editor.focused = true;
     this.editor.onSubmit = (text) => text && onSubmit(this.inputOf(text));
     this.editor.setAutocompleteProvider(this.provider(complete));
@@ -110,8 +103,11 @@ export class Composer {
   }
 
   /** Puts text back, before anything that has been typed since. */
-  restore(text: string): void {
-    this.text = [text, this.text].filter(Boolean).join("\n\n");
+  restore(text: string, images: string[] = []): void {
+    // A message from another screen has no labels, or has those of another editor.
+    const labels = images.map((image) => this.label(image));
+    const labelled = text.replace(/\[image \d+\]/g, (old) => labels.shift() ?? old);
+    this.text = [[labelled, ...labels].join(" "), this.text].filter(Boolean).join("\n\n");
   }
 
   render(width: number, placeholder: string, mode: string): string[] {
@@ -121,13 +117,8 @@ export class Composer {
     const lines = rest.slice(0, end).map((line, at) => (at ? "  " : (shell ? yellow : accent)("› ")) + line);
     if (this.empty) lines[0] = `${lines[0]?.trimEnd()}${dim(placeholder)}`;
     const scrolled = (border = "") => dim(/[↑↓] \d+ more/.exec(border)?.[0] ?? "");
-    const box = framed(
-      lines,
-      width,
-      shell ? yellow : dim,
-      shell ? yellow("shell") : scrolled(top) || mode,
-      scrolled(rest[end]),
-    );
+    const title = shell ? yellow("shell") : scrolled(top) || mode;
+    const box = framed(lines, width, shell ? yellow : dim, title, scrolled(rest[end]));
     return [...box, ...rest.slice(end + 1).map((line) => `  ${line}`)];
   }
 

@@ -2,12 +2,10 @@
 import { matchesKey } from "@earendil-works/pi-tui/dist/keys.js";
 import { type Entry, isKind, MAIN, type Message } from "../../core/events.ts";
 import type { Action } from "../../settings/keys.ts";
-import { typedPart } from "../view/blocks.ts";
 import { ENDINGS } from "../view/format.ts";
-import { cancelLine } from "../view/lanes.ts";
-import type { Input, Outcome } from "../view/live.ts";
-import type { Display, Scene } from "./display.ts";
-import type { Screen } from "./screen.ts";
+import { pastedIn, typedIn } from "../view/input.ts";
+import { cancelLine, waitingIn } from "../view/lanes.ts";
+import type { App } from "./app.ts";
 
 /** Two presses within this time are a pair. */
 const TWICE_MS = 1000;
@@ -15,23 +13,12 @@ const TYPING_MS = 800;
 /** For a terminal that does not report its focus. */
 const AWAY_MS = 5000;
 
-export interface Controlled extends Scene {
-  screen: Screen;
-  display: Display;
-  submit(input: Input): Promise<void>;
-  carryOut(outcome: Outcome): Promise<void>;
-  watch(lane: string): void;
-  recallLastSession(): Promise<void>;
-  flash(hint: string): void;
-  quit(): void;
-}
-
 export class Controls {
   focused?: boolean;
   private lastPress: { action?: Action; at: number } = { at: 0 };
   private typedAt = 0;
 
-  constructor(private readonly app: Controlled) {}
+  constructor(private readonly app: App) {}
 
   get typing(): boolean {
     return Date.now() - this.typedAt < TYPING_MS;
@@ -125,19 +112,24 @@ export class Controls {
 
   private async cancel(): Promise<void> {
     if (this.lastPress.action === "cancel") this.lastPress.action = undefined; // a second press is not for the history
-    this.restore(await this.app.attached.live.cancel());
+    await this.restore(await this.app.attached.live.cancel());
   }
 
   private async editQueued(): Promise<void> {
     const { view, live } = this.app.attached;
-    const last = view.inbox.findLast(({ from }) => !from);
+    const last = waitingIn(view.state, MAIN).at(-1);
     const message = last && (await live.withdraw(last.seq));
-    if (message) this.restore([message]);
+    if (message) await this.restore([message]);
   }
 
-  private restore(messages: Message[]): void {
-    const own = messages.filter(({ from }) => !from);
-    if (own.length) this.app.composer.restore(own.map(({ text }) => typedPart(text).typed).join("\n\n"));
+  private async restore(messages: Message[]): Promise<void> {
+    const { composer, attached } = this.app;
+    for (const message of messages.filter(({ from }) => !from).reverse()) {
+      composer.restore(
+        typedIn(message),
+        await Promise.all(pastedIn(message).map((ref) => attached.live.readBlob(ref))),
+      );
+    }
     this.app.display.now();
   }
 

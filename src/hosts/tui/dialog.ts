@@ -4,6 +4,7 @@ import { matchesKey } from "@earendil-works/pi-tui/dist/keys.js";
 import { CURSOR_MARKER } from "@earendil-works/pi-tui/dist/tui.js";
 import { SwornError } from "../../core/errors.ts";
 import { oneLine, printable } from "../../core/text.ts";
+import { currentOf, matching } from "../view/input.ts";
 import type { Choice } from "../view/live.ts";
 import { MOST_EDITABLE } from "./composer.ts";
 import { PASTE_END, PASTE_START } from "./keyboard.ts";
@@ -42,10 +43,7 @@ export class Dialog<T extends Item = Item> {
   ) {
     this.input.focused = true;
     this.shown = spec.choices ?? [];
-    this.selected = Math.max(
-      0,
-      this.shown.findIndex(({ current }) => current),
-    );
+    this.selected = currentOf(this.shown);
   }
 
   key(sequence: string): void {
@@ -85,13 +83,8 @@ export class Dialog<T extends Item = Item> {
     ];
     const place = this.shown.length > rows ? `${this.selected + 1}/${this.shown.length} · ` : "";
     const hint = `${place}${choices?.length ? "↑↓ move · " : ""}enter accepts · esc ${urgent ? "declines" : "goes back"}`;
-    return framed(
-      height > 16 ? ["", ...lines, ""] : lines,
-      width,
-      urgent ? yellow : accent,
-      bold(oneLine(title)),
-      dim(hint),
-    );
+    const spaced = height > 16 ? ["", ...lines, ""] : lines;
+    return framed(spaced, width, urgent ? yellow : accent, bold(oneLine(title)), dim(hint));
   }
 
   /** Typed words take the place of a choice, so that stray typing never approves anything. */
@@ -100,10 +93,7 @@ export class Dialog<T extends Item = Item> {
   }
 
   private filter(): void {
-    const words = this.input.getValue().toLowerCase().split(" ");
-    const matches = ({ label, detail = "" }: T) =>
-      words.every((word) => `${label} ${detail}`.toLowerCase().includes(word));
-    this.shown = this.spec.choices?.filter(matches) ?? [];
+    this.shown = matching(this.spec.choices ?? [], this.input.getValue());
     this.selected = 0;
   }
 

@@ -1,42 +1,13 @@
 // Lays out each frame: the transcript's new lines, and under them all that still changes.
 import { MAIN, VERSION } from "../../core/events.ts";
-import { laneOf } from "../../core/state.ts";
 import { oneLine } from "../../core/text.ts";
-import type { Agent } from "../../sdk/agent.ts";
 import { footerOf } from "../view/footer.ts";
 import { taskOf } from "../view/lanes.ts";
-import type { Attached } from "./attached.ts";
-import type { Composer } from "./composer.ts";
-import type { Dialog } from "./dialog.ts";
-import type { Keys } from "./keys.ts";
+import type { App } from "./app.ts";
 import type { Printer } from "./printer.ts";
 import type { Reach, Screen } from "./screen.ts";
-import {
-  activityLine,
-  activityOf,
-  footerLines,
-  inboxLines,
-  laneLines,
-  modeLabel,
-  SPIN_MS,
-  todoLines,
-  waitingLine,
-} from "./status.ts";
+import { activityLine, activityOf, footerLines, modeLabel, pendingLines, SPIN_MS } from "./status.ts";
 import { accent, bold, dim, joined, magenta, yellow } from "./style.ts";
-
-/** What the display reads. */
-export interface Scene {
-  agent: Agent;
-  attached: Attached;
-  keys: Keys;
-  composer: Composer;
-  dialog?: Dialog;
-  /** The lane on show. */
-  lane: string;
-  /** A command that has not answered yet. */
-  running?: { line: string; since: number };
-  hint?: string;
-}
 
 /** The model's text is drawn this often. A key is drawn at once. */
 const FRAME_MS = 33;
@@ -58,7 +29,7 @@ export class Display {
 
   constructor(
     private readonly screen: Screen,
-    private readonly scene: Scene,
+    private readonly app: App,
   ) {}
 
   /** The editor is drawn before the code for markdown has loaded. */
@@ -87,7 +58,7 @@ export class Display {
 
   /** An approval may point at lines above the window, so those must be whole. */
   resized(): void {
-    this.redraw(this.scene.dialog ? "all" : "window");
+    this.redraw(this.app.dialog ? "all" : "window");
   }
 
   redraw(reach: Reach = "all"): void {
@@ -111,7 +82,7 @@ export class Display {
 
   draw(layOut = true): void {
     if (!this.screen.active) return;
-    const { attached, lane } = this.scene;
+    const { attached, lane } = this.app;
     if (this.printer && this.printer.transcript !== attached.view.lane(lane)) {
       this.redraw();
       return;
@@ -125,7 +96,7 @@ export class Display {
     const { state, questions } = attached.view;
     const mark = questions.length ? "? " : attached.busy ? "● " : "";
     this.screen.setTitle(`${mark}${state.name ?? attached.source.cwd.split("/").at(-1)} · sworn`);
-    if (activity || this.scene.running || (questions.length && !this.scene.dialog)) this.drawIn(SPIN_MS);
+    if (activity || this.app.running || (questions.length && !this.app.dialog)) this.drawIn(SPIN_MS);
   }
 
   private drawIn(ms: number): void {
@@ -142,7 +113,7 @@ export class Display {
   private layOut(): void {
     const { printing } = this;
     if (!printing) return;
-    const { attached, lane, keys } = this.scene;
+    const { attached, lane, keys } = this.app;
     const width = Math.max(12, this.screen.terminal.columns);
     const look = { ...this.shown, width, keys };
     this.printer ??= new printing.Printer(attached.view, attached.view.lane(lane), look, () => this.changed());
@@ -152,25 +123,18 @@ export class Display {
   }
 
   private banner(): string[] {
-    const { attached, lane } = this.scene;
+    const { attached, lane } = this.app;
     const { cwd } = attached.source;
-    const { home } = this.scene.agent.paths;
+    const { home } = this.app.agent.paths;
     const folder = `${cwd}/`.startsWith(`${home}/`) ? `~${cwd.slice(home.length)}` : cwd;
     const title = `${accent("◆")} ${bold("Sworn")} ${dim(VERSION)}`;
-    return [
-      "",
-      joined([
-        title,
-        dim(oneLine(folder)),
-        !attached.local && dim("run by another process"),
-        lane !== MAIN && magenta(`lane ${lane}`),
-        dim(oneLine(taskOf(attached.view.state, lane) ?? "")),
-      ]),
-    ];
+    const place = [dim(oneLine(folder)), !attached.local && dim("run by another process")];
+    const task = dim(oneLine(taskOf(attached.view.state, lane) ?? ""));
+    return ["", joined([title, ...place, lane !== MAIN && magenta(`lane ${lane}`), task])];
   }
 
   private activity(): string | undefined {
-    const { attached, lane, running, dialog, keys } = this.scene;
+    const { attached, lane, running, dialog, keys } = this.app;
     const transcript = attached.view.lane(lane);
     if (dialog) return undefined;
     const doing = attached.view.questions.length ? yellow("A question waits until you pause") : activityOf(transcript);
@@ -181,7 +145,7 @@ export class Display {
   }
 
   private below(activity: string | undefined, width: number, rows: number): string[] {
-    const { attached, composer, dialog, keys, lane, hint } = this.scene;
+    const { attached, composer, dialog, keys, lane, hint } = this.app;
     const { view, info } = attached;
     const facts = footerOf(view.state, info);
     const footer = hint ? [`  ${yellow(hint)}`] : info ? footerLines(facts, width) : [""];
@@ -192,17 +156,8 @@ export class Display {
         : attached.busy
           ? `${keys.name("send")} steers · ${keys.name("queue")} queues`
           : "Describe a task · / commands · @ files · ! shell";
-    const status = [
-      ...(activity ? [activity] : []),
-      ...(lane === MAIN
-        ? [...laneLines(view, width), ...todoLines(view.todos, width), ...inboxLines(view.inbox, width, keys)]
-        : laneOf(view.state, lane).inbox.map(({ text }) => waitingLine("steer", text, width))),
-    ];
-    return [
-      "",
-      ...status,
-      ...composer.render(width, placeholder, modeLabel(facts)),
-      ...(composer.completing ? [] : footer),
-    ];
+    const above = [...(activity ? [activity] : []), ...pendingLines(view, lane, width, keys)];
+    const editor = composer.render(width, placeholder, modeLabel(facts));
+    return ["", ...above, ...editor, ...(composer.completing ? [] : footer)];
   }
 }

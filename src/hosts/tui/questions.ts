@@ -1,13 +1,11 @@
 // An approval or a question of the model's, as a dialog.
-import type { Answer, Event } from "../../core/events.ts";
-import { MAIN } from "../../core/events.ts";
+import { type Answer, type Event, MAIN } from "../../core/events.ts";
+import type { App } from "./app.ts";
 import { type Chosen, DIALOG_CHROME, Dialog, type DialogSpec } from "./dialog.ts";
-import type { Display, Scene } from "./display.ts";
 import { dim, exposed, safe, wrap, yellow } from "./style.ts";
 
 interface Option {
   label: string;
-  detail?: string;
   answer: Omit<Answer, "by">;
 }
 
@@ -37,10 +35,8 @@ function questionSpec({ body, lane }: Event<"question">): DialogSpec<Option> {
 
 function answerOf({ body }: Event<"question">, chosen: Chosen<Option> | undefined): Answer {
   const text = chosen?.text || undefined;
-  return {
-    ...(chosen?.choice?.answer ?? { allow: body.type === "input" && text !== undefined, text }),
-    by: "terminal",
-  };
+  const answer = chosen?.choice?.answer ?? { allow: body.type === "input" && text !== undefined, text };
+  return { ...answer, by: "terminal" };
 }
 
 /** The choices, the footer and the gap above. */
@@ -50,19 +46,14 @@ const AROUND_TEXT = DIALOG_CHROME + 6;
 export class Questions {
   private open?: { question: Event<"question">; dialog?: Dialog<Option> };
 
-  constructor(
-    private readonly scene: Scene,
-    private readonly terminal: { rows: number },
-    private readonly display: Display,
-    private readonly attempt: (job: () => unknown) => void,
-  ) {}
+  constructor(private readonly app: App) {}
 
   get dialog(): Dialog | undefined {
     return this.open?.dialog as Dialog | undefined;
   }
 
   sync(): void {
-    const { view, live } = this.scene.attached;
+    const { view, live } = this.app.attached;
     const [question] = view.questions;
     if (question === this.open?.question) return;
     this.open = question && { question };
@@ -70,7 +61,7 @@ export class Questions {
     if (!open) return;
     open.dialog = new Dialog({ ...questionSpec(open.question), body: this.bodyOf(open.question) }, (chosen) => {
       open.dialog = undefined;
-      this.attempt(() => live.answer(open.question.seq, answerOf(open.question, chosen)));
+      this.app.attempt(() => live.answer(open.question.seq, answerOf(open.question, chosen)));
     });
   }
 
@@ -78,16 +69,14 @@ export class Questions {
   private bodyOf(question: Event<"question">): (width: number) => string[] {
     let shown: { epoch: number; lines: string[] } | undefined;
     return (width) => {
-      const { epoch } = this.display;
+      const { epoch } = this.app.display;
       if (shown?.epoch === epoch) return shown.lines;
       const lines = questionText(question, width);
-      const room = Math.max(1, this.terminal.rows - AROUND_TEXT);
+      const room = Math.max(1, this.app.screen.terminal.rows - AROUND_TEXT);
       const tall = lines.length > room;
-      if (tall) this.display.print(["", ...lines.map((line) => yellow("│ ") + line)]);
-      shown = {
-        epoch,
-        lines: tall ? wrap(`All ${lines.length} lines are above. Scroll up to read them.`, width) : lines,
-      };
+      if (tall) this.app.display.print(["", ...lines.map((line) => yellow("│ ") + line)]);
+      const pointer = `All ${lines.length} lines are above. Scroll up to read them.`;
+      shown = { epoch, lines: tall ? wrap(pointer, width) : lines };
       return shown.lines;
     };
   }

@@ -81,6 +81,7 @@ export class Screen {
     // A line that has scrolled off the top could never be repainted.
     const live = wanted.slice(-rows);
     const before = finished.length || this.clearing ? [] : this.live;
+    if (live.length === before.length && live.every((line, at) => line === before[at])) return;
     const above = this.clearing ? this.rowsAbove() : this.cursorRow;
     // Erasing from the top left corner makes some terminals, such as tmux, copy the window to their scrollback.
     let out = `\r${up(above)}${this.clearing ? "\x1b[2K\x1b[C\x1b[J\r" : ""}`;

@@ -1,10 +1,12 @@
 // The lines around the editor: what the agent is doing, what waits, and the footer.
+import { MAIN } from "../../core/events.ts";
 import { oneLine } from "../../core/text.ts";
 import type { Todo } from "../../plugin/todo.ts";
-import { titleOf, typedPart } from "../view/blocks.ts";
+import { titleOf } from "../view/blocks.ts";
 import type { Footer } from "../view/footer.ts";
 import { formatCount, formatDuration, plural } from "../view/format.ts";
-import { workingLanes } from "../view/lanes.ts";
+import { typedIn } from "../view/input.ts";
+import { waitingIn, workingLanes } from "../view/lanes.ts";
 import type { Transcript } from "../view/transcript.ts";
 import type { View } from "../view/view.ts";
 import type { Keys } from "./keys.ts";
@@ -36,7 +38,7 @@ export function laneActivity(view: View, lane: string): string {
 }
 
 /** Subagents in the background. One that a call waits for is shown under that call. */
-export function laneLines(view: View, width: number): string[] {
+function laneLines(view: View, width: number): string[] {
   const awaited = [...view.main.open.values()].flatMap((block) => (block.type === "call" ? block.lanes : []));
   const lanes = workingLanes(view.state).filter((lane) => !awaited.includes(lane));
   const lines = lanes.slice(0, LANE_ROWS).map((lane) => clip(`  ${accent("○")} ${laneActivity(view, lane)}`, width));
@@ -45,7 +47,7 @@ export function laneLines(view: View, width: number): string[] {
 }
 
 /** The part of the list around the item in hand. A finished list is not shown. */
-export function todoLines(todos: Todo[], width: number): string[] {
+function todoLines(todos: Todo[], width: number): string[] {
   const next = todos.findIndex(({ status }) => status !== "completed");
   if (next < 0) return [];
   const first = Math.max(0, Math.min(next - 1, todos.length - TODO_ROWS));
@@ -58,17 +60,22 @@ export function todoLines(todos: Todo[], width: number): string[] {
   return todos.length > TODO_ROWS ? [...lines, dim(`    ${done} of ${todos.length} done`)] : lines;
 }
 
-export function waitingLine(mode: string, text: string, width: number): string {
-  const when = mode === "steer" ? "next step" : "next turn";
-  return clip(`  ${magenta(`↳ ${when}`)} ${oneLine(typedPart(text).typed, width)}`, width);
+function inboxLines(view: View, lane: string, width: number, keys: Keys): string[] {
+  const waiting = waitingIn(view.state, lane);
+  const lines = waiting.slice(-INBOX_ROWS).map((message) => {
+    const when = message.mode === "steer" ? "next step" : "next turn";
+    return clip(`  ${magenta(`↳ ${when}`)} ${oneLine(typedIn(message), width)}`, width);
+  });
+  const hidden = waiting.length > INBOX_ROWS && dim(`${waiting.length - INBOX_ROWS} more`);
+  const hint = joined([hidden, lane === MAIN && dim(`${keys.name("editQueued")} edits the last`)]);
+  return lines.length && hint ? [...lines, `    ${hint}`] : lines;
 }
 
-export function inboxLines(inbox: View["inbox"], width: number, keys: Keys): string[] {
-  const waiting = inbox.filter(({ from }) => !from);
-  const lines = waiting.slice(-INBOX_ROWS).map(({ text, mode }) => waitingLine(mode, text, width));
-  const hidden = waiting.length > INBOX_ROWS && dim(`${waiting.length - INBOX_ROWS} more`);
-  return lines.length ? [...lines, `    ${joined([hidden, dim(`${keys.name("editQueued")} edits the last`)])}`] : [];
-}
+/** What is still to come, above the editor. */
+export const pendingLines = (view: View, lane: string, width: number, keys: Keys): string[] => [
+  ...(lane === MAIN ? [...laneLines(view, width), ...todoLines(view.todos, width)] : []),
+  ...inboxLines(view, lane, width, keys),
+];
 
 function meter({ share, window }: NonNullable<Footer["context"]>): string {
   const style = share > 0.9 ? red : share > 0.7 ? yellow : dim;

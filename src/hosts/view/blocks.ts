@@ -107,18 +107,12 @@ export function calledBy(part: { name: string; args: string }): { tool: string; 
   return part.name === "use" && typeof tool === "string" && inner ? { tool, args: inner } : { tool: part.name, args };
 }
 
+const SUBJECTS = ["command", "pattern", "path", "url", "task", "prompt"];
+
 /** The argument that says the most about a call, such as its command or path. It may have many lines. */
 export function subjectOf({ args }: Pick<CallBlock, "args">): string {
   const fields = fieldsOf(args);
-  const values = [
-    fields.command,
-    fields.pattern,
-    fields.path,
-    fields.url,
-    fields.task,
-    fields.prompt,
-    ...Object.values(fields),
-  ];
+  const values = [...SUBJECTS.map((name) => fields[name]), ...Object.values(fields)];
   return values.find((value) => typeof value === "string") ?? (typeof args === "string" ? args : "");
 }
 

@@ -3,6 +3,7 @@ export * from "./blocks.ts";
 export * from "./diff.ts";
 export * from "./footer.ts";
 export * from "./format.ts";
+export * from "./input.ts";
 export * from "./lanes.ts";
 export type * from "./live.ts";
 export * from "./view.ts";

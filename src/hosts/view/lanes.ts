@@ -1,6 +1,6 @@
 // Subagents, as every screen names, messages and stops them.
 import { MAIN } from "../../core/events.ts";
-import type { State } from "../../core/state.ts";
+import { laneOf, type State } from "../../core/state.ts";
 
 /** Its task in a line. A lane that the `agent` tool did not start has none. */
 export const taskOf = ({ byKind }: State, lane: string): string | undefined =>
@@ -10,9 +10,7 @@ export const taskOf = ({ byKind }: State, lane: string): string | undefined =>
 export const workingLanes = ({ lanes }: State): string[] =>
   [...lanes.values()].flatMap(({ name, turn }) => (turn && name !== MAIN ? name : []));
 
-/** A slash and a name. A path such as /etc/hosts is the start of a message. */
-export const isCommand = (text: string): boolean => /^\s*\/[^\s/]*(?:\s|$)/.test(text);
-
-export const isMessage = (text: string): boolean => !isCommand(text) && !/^\s*!/.test(text);
+/** The user's messages that wait for the lane's next step or turn. */
+export const waitingIn = (state: State, lane: string) => laneOf(state, lane).inbox.filter(({ from }) => !from);
 
 export const cancelLine = (lane: string): string => `/agents cancel ${lane}`;

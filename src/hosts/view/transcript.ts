@@ -5,15 +5,8 @@ import { REMOVED } from "../../core/lane.ts";
 import type { Delta } from "../../core/seams.ts";
 import type { State } from "../../core/state.ts";
 import type { TurnSummary } from "../../plugin/changes.ts";
-import {
-  type Block,
-  type CallBlock,
-  calledBy,
-  fieldsOf,
-  type NoticeBlock,
-  type ReplyBlock,
-  titleOf,
-} from "./blocks.ts";
+import type { Block, CallBlock, NoticeBlock, ReplyBlock } from "./blocks.ts";
+import { calledBy, fieldsOf, titleOf } from "./blocks.ts";
 
 /** How much of a running call's output is kept. */
 export const OUTPUT_TAIL = 16_000;
@@ -22,6 +15,8 @@ export const USER_SHELL = "user-shell";
 
 /** A workflow numbers its calls under its own id, as 21.0/3. */
 export const outerCall = (id: string): string => id.replace(/\/.*/, "");
+
+const madeBy = ({ seq, time }: Entry) => ({ id: String(seq), version: 0, done: true, time, seq });
 
 export class Transcript {
   /** It only grows. A move in the history makes a new transcript. */
@@ -75,16 +70,8 @@ export class Transcript {
   }
 
   notice(text: string, level: NoticeBlock["level"], time: number, command?: string): void {
-    this.blocks.push({
-      id: `notice-${this.blocks.length}`,
-      version: 0,
-      done: true,
-      time,
-      type: "notice",
-      level,
-      text,
-      command,
-    });
+    const id = `notice-${this.blocks.length}`;
+    this.blocks.push({ id, version: 0, done: true, time, type: "notice", level, text, command });
   }
 
   call(id: string): CallBlock | undefined {
@@ -106,7 +93,7 @@ export class Transcript {
 
   private applyEvent(event: Event): void {
     const { seq, time } = event;
-    const base = { id: String(seq), version: 0, done: true, time, seq };
+    const base = madeBy(event);
     switch (event.kind) {
       case "admit":
         this.turn ??= { began: time, steps: 0, cost: 0n };
@@ -129,17 +116,14 @@ export class Transcript {
       }
       case "request":
         this.aside = event.body.aside !== undefined;
-        if (!this.aside) this.startReply(seq, time);
+        if (!this.aside) this.startReply(event);
         break;
       case "reply":
         if (!this.aside) this.addReply(event);
         break;
       case "failure": {
-        const { code, message, partial } = event.body;
-        this.endReply(seq, {
-          text: partial ?? this.reply?.text ?? "",
-          failure: code === "cancelled" ? undefined : message,
-        });
+        const { code, message, partial = this.reply?.text ?? "" } = event.body;
+        this.endReply(seq, { text: partial, failure: code === "cancelled" ? undefined : message });
         break;
       }
       case "call":
@@ -186,24 +170,16 @@ export class Transcript {
     }
   }
 
-  private startReply(seq: number, time: number): void {
-    this.reply = {
-      id: String(seq),
-      version: 0,
-      done: false,
-      time,
-      seq,
-      type: "reply",
-      thinking: "",
-      text: "",
-      writing: 0,
-    };
+  private startReply(event: Entry): void {
+    this.reply = { ...madeBy(event), done: false, type: "reply", thinking: "", text: "", writing: 0 };
     this.blocks.push(this.reply);
   }
 
-  private addReply({ seq, time, body: { parts } }: Event<"reply">): void {
+  private addReply(event: Event<"reply">): void {
+    const { seq, time } = event;
+    const { parts } = event.body;
     // A fork and an import have replies without their requests.
-    if (!this.reply) this.startReply(seq, time);
+    if (!this.reply) this.startReply(event);
     const thinking = parts.flatMap((part) => (part.type === "reasoning" ? part.text : [])).join("");
     this.endReply(seq, { thinking, text: textOf(parts) });
     if (this.turn) this.turn.steps++;
@@ -233,14 +209,9 @@ export class Transcript {
   }
 
   private endCall(result: Result, display?: string): void {
-    const { diff } = fieldsOf(result.details);
-    this.close(result.call, {
-      status: result.status,
-      result,
-      display,
-      output: "",
-      diff: typeof diff === "string" ? diff : undefined,
-    });
+    const { diff: given } = fieldsOf(result.details);
+    const diff = typeof given === "string" ? given : undefined;
+    this.close(result.call, { status: result.status, result, display, diff, output: "" });
   }
 
   private addOpen<B extends Block>(block: B): B {

@@ -1,6 +1,5 @@
 // The one fold from a session's updates to what every screen shows. It runs in Node and in a browser.
 import { type Entry, type Event, isKind, MAIN } from "../../core/events.ts";
-import type { LaneState } from "../../core/lane.ts";
 import { apply, emptyState, laneOf, lineage } from "../../core/state.ts";
 import { type Todo, todosOf } from "../../plugin/todo.ts";
 import type { NoticeBlock } from "./blocks.ts";
@@ -20,11 +19,6 @@ export class View {
 
   get main(): Transcript {
     return this.lane(MAIN);
-  }
-
-  /** Messages that wait for the next step or turn. */
-  get inbox(): LaneState["inbox"] {
-    return laneOf(this.state, MAIN).inbox;
   }
 
   get todos(): Todo[] {

@@ -197,9 +197,10 @@ export class Room {
   /** A terminal may take up a stored session, and a headless run may add to it. */
   private async follow(): Promise<void> {
     if (this.running || (await this.join())) return;
-    const { modified } = (await this.place.store.list(this.cwd)).find(({ id }) => id === this.id) ?? {};
+    const { modified = 0 } = (await this.place.store.list(this.cwd)).find(({ id }) => id === this.id) ?? {};
     if (modified === this.modified) return;
-    this.modified = modified;
+    // A file's time is coarse, so a fresh one may not change at the next write.
+    this.modified = Date.now() - modified > POLL_MS ? modified : undefined;
     const { events } = await this.read();
     for (const watcher of this.watchers) watcher.send({ updates: unseen(watcher, events) });
   }

@@ -9,10 +9,9 @@ import { codeOf, messageOf, SwornError } from "../../plugin/index.ts";
 import type { Agent } from "../../sdk/agent.ts";
 import { createApi } from "./api.ts";
 import { createGuard } from "./guard.ts";
+import { LARGEST_BODY, TOO_LARGE } from "./protocol.ts";
 import type { Place } from "./room.ts";
 
-/** The largest image that a session takes fits, in base64. */
-const LARGEST_BODY = 80 * 2 ** 20;
 const STATUS = { not_found: 404, denied: 403, locked: 409, limit: 413 } as const;
 
 export interface WebOptions extends Omit<Place, "paths"> {
@@ -29,11 +28,8 @@ export async function serveWeb({ home, hostname, port, ...place }: WebOptions) {
   const policy = `${/"Content-Security-Policy" content="([^"]+)"/.exec(page)?.[1]}; frame-ancestors 'none'`;
   const { guard, token, launch } = createGuard(hostname);
   const { api, close } = createApi(home, { ...place, paths: home.paths });
-  const tooLarge = () => {
-    throw new SwornError("limit", "The message is over 80 MB. Attach fewer or smaller images.");
-  };
   const app = new Hono()
-    .use(guard, bodyLimit({ maxSize: LARGEST_BODY, onError: tooLarge }))
+    .use(guard, bodyLimit({ maxSize: LARGEST_BODY, onError: (c) => c.text(TOO_LARGE, 413) }))
     .get("/", (c) => c.html(page, 200, { "Content-Security-Policy": policy }))
     .route("/api", api)
     .onError((error, c) => {

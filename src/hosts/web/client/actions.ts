@@ -1,10 +1,9 @@
 // What the user can do to a session, and what the screen does with the outcome.
 import { messageOf } from "../../../core/errors.ts";
 import { type Answer, MAIN, type Message } from "../../../core/events.ts";
-import { cancelLine, isMessage } from "../../view/lanes.ts";
-import type { Input, Outcome } from "../../view/live.ts";
+import { cancelLine, type Input, isMessage, type Outcome, pastedIn, typedIn } from "../../view/index.ts";
 import type { Connection } from "./connection.ts";
-import { attachment, type Draft, typedIn } from "./draft.ts";
+import { attachment, type Draft } from "./draft.ts";
 import { go } from "./route.ts";
 
 export type Shown = Extract<Outcome, { type: "pick" | "help" }>;
@@ -55,9 +54,7 @@ export function actionsOf(connection: Connection, draft: Draft, lane: string, sc
 
   async function takeBack(messages: Message[]): Promise<void> {
     for (const message of messages.filter(({ from }) => !from).reverse()) {
-      const images = (message.images ?? []).map(async (ref) =>
-        attachment(new Blob([(await connection.readBlob(ref)) as BlobPart])),
-      );
+      const images = pastedIn(message).map(async (ref) => attachment(new Blob([await connection.readBlob(ref)])));
       draft.restore(typedIn(message), await Promise.all(images));
     }
   }

@@ -3,7 +3,7 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { MAIN } from "../../../core/events.ts";
 import { printable } from "../../../core/text.ts";
 import { Transcript } from "../../components/blocks.tsx";
-import { Contained, Empty, Seal } from "../../components/chrome.tsx";
+import { Button, Contained, Empty, Seal } from "../../components/chrome.tsx";
 import { Lanes } from "../../components/session.tsx";
 import { taskOf } from "../../view/lanes.ts";
 import type { Actions } from "./actions.ts";
@@ -51,18 +51,13 @@ export function Chat({ connection, draft, actions, lane, onSetup }: Props) {
         <Lanes state={view.state} current={lane} />
         {info?.problem && (
           <p class="banner warning">
-            {info.problem}{" "}
-            <button type="button" class="link" onClick={onSetup}>
-              Set up a provider
-            </button>
+            {info.problem} <Button onClick={onSetup}>Set up a provider</Button>
           </p>
         )}
         {view.main.turn && source === "stored" && (
           <p class="banner">
             This turn has not ended. It was interrupted, or a headless run is at work on it.{" "}
-            <button type="button" class="link" onClick={() => actions.run("/continue")}>
-              Finish it here
-            </button>
+            <Button onClick={() => actions.run("/continue")}>Finish it here</Button>
           </p>
         )}
         <Contained>

@@ -1,18 +1,15 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { MAIN, type Message } from "../../../core/events.ts";
-import type { Completions } from "../../view/live.ts";
+import { Button } from "../../components/chrome.tsx";
+import { type Completions, sentIn } from "../../view/index.ts";
 import type { Connection } from "./connection.ts";
 import { moved, Options } from "./dialogs.tsx";
-import { attachment, type Draft, typedIn } from "./draft.ts";
+import { attachment, type Draft } from "./draft.ts";
 
 const COMPLETABLE = /^\/[^\s/]*$|(?:^|[\s(])@(?:"[^"\n]*|\S*)$/;
 const HISTORY_KEPT = 100;
 
-/** What was typed here, then the session's messages from before. Newest first. */
-function historyOf({ view }: Connection): string[] {
-  const sent = view.main.blocks.flatMap((block) => (block.type === "user" ? typedIn(block) : []));
-  return [...new Set([...typed, ...sent.reverse()])].filter(Boolean);
-}
+/** What was typed in this tab, newest first. */
 const typed: string[] = [];
 
 interface Props {
@@ -67,7 +64,7 @@ export function Composer({ connection, draft, lane, onSend, onStop }: Props) {
   /** Whether it took the key. */
   function recall(step: number): boolean {
     const { current } = recalled;
-    const history = historyOf(connection);
+    const history = [...new Set([...typed, ...sentIn(connection.view).reverse()])].filter(Boolean);
     if (draft.text !== history[current.at]) Object.assign(current, { at: -1, unsent: draft.text });
     const at = current.at + step;
     const { selectionStart = 0 } = field.current ?? {};
@@ -100,6 +97,7 @@ export function Composer({ connection, draft, lane, onSend, onStop }: Props) {
     return pictures.length > 0;
   }
 
+  const empty = !text && !images.length;
   const items = shown?.items.map(({ label, description }) => ({ label, detail: description }));
   return (
     <div class="composer">
@@ -137,42 +135,24 @@ export function Composer({ connection, draft, lane, onSend, onStop }: Props) {
           />
         </label>
         {images.map((image, at) => (
-          <button
-            key={at}
-            type="button"
-            class="badge"
-            title="Remove"
-            onClick={() => draft.set(text, images.toSpliced(at, 1))}
-          >
+          <Button key={at} class="badge" title="Remove" onClick={() => draft.set(text, images.toSpliced(at, 1))}>
             {image.name} ✕
-          </button>
+          </Button>
         ))}
         <span class="spacer" />
         {busy && (
-          <button type="button" class="button" title={isChild ? undefined : "Esc"} onClick={onStop}>
+          <Button class="button" title={isChild ? undefined : "Esc"} onClick={onStop}>
             Stop
-          </button>
+          </Button>
         )}
         {busy && !isChild && (
-          <button
-            type="button"
-            class="button"
-            title="Alt+Enter"
-            disabled={!text && !images.length}
-            onClick={() => send("queue")}
-          >
+          <Button class="button" title="Alt+Enter" disabled={empty} onClick={() => send("queue")}>
             Queue
-          </button>
+          </Button>
         )}
-        <button
-          type="button"
-          class="button primary"
-          title="Enter"
-          disabled={!text && !images.length}
-          onClick={() => send("steer")}
-        >
+        <Button class="button primary" title="Enter" disabled={empty} onClick={() => send("steer")}>
           {busy ? "Steer" : "Send"}
-        </button>
+        </Button>
       </div>
     </div>
   );

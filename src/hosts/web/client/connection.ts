@@ -36,7 +36,7 @@ export class Connection {
 
   call = <T>(method: string, body: object = {}): Promise<T> => ask<T>(`sessions/${this.id}/${method}`, body);
 
-  readBlob = async ({ blob, size, sha256 }: BlobRef): Promise<Uint8Array> =>
+  readBlob = async ({ blob, size, sha256 }: BlobRef): Promise<Uint8Array<ArrayBuffer>> =>
     new Uint8Array(await (await request(`sessions/${this.id}/blob`, { blob, size, sha256 })).arrayBuffer());
 
   async refreshInfo(): Promise<void> {

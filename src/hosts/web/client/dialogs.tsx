@@ -1,7 +1,8 @@
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { oneLine } from "../../../core/text.ts";
-import type { Choice, CommandInfo } from "../../view/live.ts";
+import { Button } from "../../components/chrome.tsx";
+import { type Choice, type CommandInfo, currentOf, helpRow, matching, PREFIXES } from "../../view/index.ts";
 import { KEYS } from "./keys.ts";
 
 const CHOICES_SHOWN = 200;
@@ -27,9 +28,7 @@ export function Dialog({ title, onClose, children }: { title: string; onClose():
       <div>
         <header class="section-head">
           <h2>{title}</h2>
-          <button type="button" class="link" onClick={onClose}>
-            Close
-          </button>
+          <Button onClick={onClose}>Close</Button>
         </header>
         {children}
       </div>
@@ -53,10 +52,9 @@ export function Options({ id, items, selected, onChoose }: OptionsProps) {
   return (
     <div class="options" id={id} role="listbox">
       {items.slice(from, selected + CHOICES_SHOWN).map(({ label, detail, current, depth = 0 }, offset) => (
-        <button
+        <Button
           key={from + offset}
           id={`${id}-${from + offset}`}
-          type="button"
           role="option"
           tabIndex={-1}
           aria-selected={from + offset === selected}
@@ -71,7 +69,7 @@ export function Options({ id, items, selected, onChoose }: OptionsProps) {
           </span>
           {current && <span class="badge">current</span>}
           <small class="subject">{oneLine(detail ?? "")}</small>
-        </button>
+        </Button>
       ))}
     </div>
   );
@@ -85,16 +83,8 @@ export function moved({ key }: KeyboardEvent, selected: number, count: number): 
 
 export function Picker(props: { title: string; choices: Choice[]; onChoose(line: string): void; onClose(): void }) {
   const [query, setQuery] = useState("");
-  const [selected, setSelected] = useState(
-    Math.max(
-      0,
-      props.choices.findIndex(({ current }) => current),
-    ),
-  );
-  const words = query.toLowerCase().split(/\s+/);
-  const items = props.choices.filter(({ label, detail = "" }) =>
-    words.every((word) => `${label} ${detail}`.toLowerCase().includes(word)),
-  );
+  const [selected, setSelected] = useState(currentOf(props.choices));
+  const items = matching(props.choices, query);
   const choose = (index: number) => items[index] && props.onChoose(items[index].line);
   return (
     <Dialog title={props.title} onClose={props.onClose}>
@@ -125,11 +115,10 @@ export function Picker(props: { title: string; choices: Choice[]; onChoose(line:
 }
 
 export function Help({ commands, onClose }: { commands: CommandInfo[]; onClose(): void }) {
-  const named = commands.map(({ name, usage = "", description }) => [`/${name} ${usage}`, description] as const);
   return (
     <Dialog title="Keys and commands" onClose={onClose}>
       <dl class="help">
-        {[...KEYS, ["@path", "Attach a file"], ["!command", "Run it yourself"], ...named].map(([name, description]) => [
+        {[...KEYS, ...PREFIXES, ...commands.map(helpRow)].map(([name, description]) => [
           <dt key={name}>{name}</dt>,
           <dd key={`${name} does`}>{description}</dd>,
         ])}

@@ -1,16 +1,14 @@
 // What stays in sight around the editor: questions, the todo list, waiting messages and the footer.
 import { useEffect, useState } from "preact/hooks";
 import { type Answer, type Event, MAIN } from "../../../core/events.ts";
-import { laneOf } from "../../../core/state.ts";
 import { oneLine, printable, revealed } from "../../../core/text.ts";
 import type { Todo } from "../../../plugin/todo.ts";
 import { Heading } from "../../components/blocks.tsx";
-import { Fold } from "../../components/chrome.tsx";
+import { Button, Fold, Track } from "../../components/chrome.tsx";
 import { Markdown } from "../../components/markdown.tsx";
-import { footerOf, formatCount, formatDuration, plural } from "../../view/index.ts";
+import { footerOf, formatCount, formatDuration, plural, typedIn, waitingIn } from "../../view/index.ts";
 import type { Actions } from "./actions.ts";
 import type { Connection } from "./connection.ts";
-import { typedIn } from "./draft.ts";
 import { useKeys } from "./keys.ts";
 import { hrefOf } from "./route.ts";
 
@@ -19,17 +17,11 @@ export function Question({ event: { seq, lane, body }, actions }: { event: Event
   const [words, setWords] = useState("");
   const approval = body.type === "approval";
   const answer = (given: Omit<Answer, "by">) => actions.answer(seq, { text: words.trim() || undefined, ...given });
-  const button = (label: string, given: Omit<Answer, "by">, title?: string, primary = false) => (
-    <button
-      key={label}
-      type="button"
-      class={`button ${primary ? "primary" : ""}`}
-      title={title}
-      // The second half of a double click would land on the next question.
-      onClick={({ detail }) => detail < 2 && answer(given)}
-    >
+  // The second half of a double click would land on the next question.
+  const button = (label: string, given: Omit<Answer, "by">, title?: string, look = "button") => (
+    <Button key={label} class={look} title={title} onClick={({ detail }) => detail < 2 && answer(given)}>
       {label}
-    </button>
+    </Button>
   );
   useKeys(approval ? { "Alt+KeyY": () => answer({ allow: true }), "Alt+KeyN": () => answer({ allow: false }) } : {});
   return (
@@ -48,7 +40,7 @@ export function Question({ event: { seq, lane, body }, actions }: { event: Event
         )}
       </div>
       <div class="actions">
-        {approval && button(body.call ? "Allow once" : "Approve", { allow: true }, "Alt+Y", true)}
+        {approval && button(body.call ? "Allow once" : "Approve", { allow: true }, "Alt+Y", "button primary")}
         {approval && !!body.rules?.length && button("Allow and remember", { allow: true, remember: true })}
         {!approval && body.options?.map((text) => button(printable(text), { allow: true, text }))}
         <input
@@ -60,7 +52,7 @@ export function Question({ event: { seq, lane, body }, actions }: { event: Event
             key === "Enter" && !isComposing && words.trim() && answer({ allow: !approval })
           }
         />
-        {!approval && words.trim() && button("Answer", { allow: true }, "Enter", true)}
+        {!approval && words.trim() && button("Answer", { allow: true }, "Enter", "button primary")}
         {button(approval ? "Deny" : "Skip", { allow: false }, approval ? "Alt+N" : undefined)}
       </div>
     </section>
@@ -86,7 +78,7 @@ export function Todos({ items }: { items: Todo[] }) {
 }
 
 export function Waiting({ connection, lane, actions }: { connection: Connection; lane: string; actions: Actions }) {
-  const messages = laneOf(connection.view.state, lane).inbox.filter(({ from }) => !from);
+  const messages = waitingIn(connection.view.state, lane);
   const last = lane === MAIN ? messages.at(-1) : undefined;
   useKeys(last ? { "Alt+ArrowUp": () => actions.withdraw(last.seq, true) } : {});
   return messages.map((message) => (
@@ -95,12 +87,8 @@ export function Waiting({ connection, lane, actions }: { connection: Connection;
       <span class="subject">{oneLine(typedIn(message), 200)}</span>
       {last && (
         <>
-          <button type="button" class="link" onClick={() => actions.withdraw(message.seq, true)}>
-            Edit
-          </button>
-          <button type="button" class="link" onClick={() => actions.withdraw(message.seq, false)}>
-            Remove
-          </button>
+          <Button onClick={() => actions.withdraw(message.seq, true)}>Edit</Button>
+          <Button onClick={() => actions.withdraw(message.seq, false)}>Remove</Button>
         </>
       )}
     </div>
@@ -120,26 +108,19 @@ export function Working({ since, steps }: { since: number; steps: number }) {
   );
 }
 
-export function Footer({
-  connection: { id, view, info, source },
-  actions,
-}: {
-  connection: Connection;
-  actions: Actions;
-}) {
+export function Footer({ connection, actions }: { connection: Connection; actions: Actions }) {
+  const { id, view, info, source } = connection;
   const { model, effort, context, cost, sandbox, branch, planning, goal, signed } = footerOf(view.state, info);
   const usage = hrefOf({ session: id, tab: "usage" });
   return (
     <footer class="status">
-      <button type="button" class="link" title="Choose a model (Alt+L)" onClick={() => actions.run("/model")}>
+      <Button title="Choose a model (Alt+L)" onClick={() => actions.run("/model")}>
         {model ?? "No model"}
         {effort && ` · ${effort}`}
-      </button>
+      </Button>
       {context && (
         <a href={usage} title={`${formatCount(context.tokens)} of ${formatCount(context.window)} tokens`}>
-          <span class="track of-model">
-            <i style={{ width: `${100 * context.share}%` }} />
-          </span>
+          <Track class="of-model" size={context.share} />
           {Math.round(100 * context.share)}% context
         </a>
       )}

@@ -1,6 +1,4 @@
 // What is typed and not yet sent. It is kept outside the components, so that no change of tab or reload loses it.
-import type { Message } from "../../../core/events.ts";
-import { typedPart } from "../../view/blocks.ts";
 
 export interface Attached {
   name: string;
@@ -12,8 +10,6 @@ export async function attachment(file: Blob, name = "image"): Promise<Attached> 
   await new Promise((onload, onerror) => Object.assign(reader, { onload, onerror }).readAsDataURL(file));
   return { name, base64: String(reader.result).replace(/^[^,]*,/, "") };
 }
-
-export const typedIn = ({ text }: Pick<Message, "text">): string => typedPart(text).typed;
 
 export class Draft {
   text = "";

@@ -1,4 +1,4 @@
-import { useEffect, useRef } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
 
 /** A browser keeps Ctrl+T and Ctrl+L for itself, so those of the terminal are on Alt here. */
 export const KEYS = [
@@ -19,7 +19,7 @@ export const KEYS = [
 export function useKeys(actions: Record<string, () => unknown>): void {
   const latest = useRef(actions);
   latest.current = actions;
-  useEffect(() => {
+  useLayoutEffect(() => {
     function onKey(event: KeyboardEvent) {
       const { ctrlKey, metaKey, altKey, shiftKey, code, defaultPrevented, isComposing, repeat } = event;
       const name = [(ctrlKey || metaKey) && "Ctrl", altKey && "Alt", shiftKey && "Shift", code].filter(Boolean);

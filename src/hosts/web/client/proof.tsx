@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
 import { messageOf } from "../../../core/errors.ts";
 import type { Report } from "../../../verify/verify.ts";
-import { download, Empty, Problem, useAsync } from "../../components/chrome.tsx";
+import { Button, download, Empty, Problem, useAsync } from "../../components/chrome.tsx";
 import { Outcome, Verdicts } from "../../components/verdicts.tsx";
 import { ask, request } from "./api.ts";
 import type { Connection } from "./connection.ts";
@@ -28,12 +28,12 @@ export function Proof({ connection: { id, view, busy } }: { connection: Connecti
     <>
       <div class="actions exports">
         <p class="faint">An export holds the whole session and the files that it changed. Secrets are withheld.</p>
-        <button type="button" class="button" disabled={saving.busy} onClick={() => save("sworn")}>
+        <Button class="button" disabled={saving.busy} onClick={() => save("sworn")}>
           Export a bundle
-        </button>
-        <button type="button" class="button" disabled={saving.busy} onClick={() => save("html")}>
+        </Button>
+        <Button class="button" disabled={saving.busy} onClick={() => save("html")}>
           Export a page
-        </button>
+        </Button>
       </div>
       {saving.notes && <p class="banner warning">{saving.notes}</p>}
       <Problem text={saving.error ?? error} />

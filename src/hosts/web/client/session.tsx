@@ -2,7 +2,7 @@ import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/ho
 import { MAIN } from "../../../core/events.ts";
 import { printable } from "../../../core/text.ts";
 import { Changes } from "../../components/changes.tsx";
-import { Around, Contained, Empty, Tabs } from "../../components/chrome.tsx";
+import { Around, Button, Contained, Empty, Tabs } from "../../components/chrome.tsx";
 import { Code } from "../../components/code.tsx";
 import { titleOf } from "../../components/session.tsx";
 import { Timeline } from "../../components/timeline.tsx";
@@ -126,9 +126,9 @@ export function Session({ id, tab: wanted, turn, saved, onSetup, onRest }: Props
       <main>
         <header class="top">
           <h1 class="subject">{title}</h1>
-          <button type="button" class="link" title="Esc Esc" onClick={() => actions.run("/tree")}>
+          <Button title="Esc Esc" onClick={() => actions.run("/tree")}>
             History
-          </button>
+          </Button>
           <Tabs names={TABS} current={tab} onChoose={(name) => go({ session: id, tab: name })} />
         </header>
         {lost && (

@@ -53,6 +53,7 @@ function Details({ provider, onClose, onSaved }: Props & { provider: ProviderInf
     [baseUrl],
   );
   const model = typed ?? provider.default ?? models?.[0] ?? "";
+  const hint = variable ? "Paste the key" : "If the server needs one";
   async function save(event: Event) {
     event.preventDefault();
     try {
@@ -84,13 +85,7 @@ function Details({ provider, onClose, onSaved }: Props & { provider: ProviderInf
             type="password"
             autocomplete="off"
             required={status === "unset"}
-            placeholder={
-              status === "ready"
-                ? "Leave empty to keep the one in use"
-                : variable
-                  ? "Paste the key"
-                  : "If the server needs one"
-            }
+            placeholder={status === "ready" ? "Leave empty to keep the one in use" : hint}
             onInput={(event) => setKey(event.currentTarget.value)}
           />
           <small>It is stored for you alone, where the agent's commands cannot read it.</small>

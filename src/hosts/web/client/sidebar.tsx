@@ -1,7 +1,7 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { messageOf } from "../../../core/errors.ts";
 import { oneLine } from "../../../core/text.ts";
-import { Problem, Seal } from "../../components/chrome.tsx";
+import { Button, Problem, Seal } from "../../components/chrome.tsx";
 import { formatAge, plural } from "../../view/format.ts";
 import type { Listing } from "../protocol.ts";
 import { ask } from "./api.ts";
@@ -78,32 +78,14 @@ export function Sidebar(props: { current?: string; version: number; onSetup(): v
               </a>
             </h2>
             {!sessions.length && <p class="faint">No sessions yet.</p>}
-            {sessions.map(({ id, title, modified, turns, source, match }) => (
-              <a
-                key={id}
-                class="entry"
-                href={hrefOf({ session: id })}
-                aria-current={id === props.current ? "page" : undefined}
-              >
-                <span class="subject">{oneLine(title) || id}</span>
-                <small class="subject">
-                  {source !== "stored" && <i class="dot" title="Open" />}
-                  {match ??
-                    [
-                      formatAge(Date.now() - modified),
-                      ...(turns ? [plural(turns, "turn")] : []),
-                      ...(source === "terminal" ? ["terminal"] : []),
-                    ].join(" · ")}
-                </small>
-              </a>
+            {sessions.map((entry) => (
+              <Entry key={entry.id} entry={entry} current={entry.id === props.current} />
             ))}
           </section>
         ))}
       </nav>
       <footer>
-        <button type="button" class="link" onClick={props.onSetup}>
-          Providers
-        </button>
+        <Button onClick={props.onSetup}>Providers</Button>
         <Notify />
         <Theme />
       </footer>
@@ -111,12 +93,24 @@ export function Sidebar(props: { current?: string; version: number; onSetup(): v
   );
 }
 
+function Entry({ entry, current }: { entry: Listing["sessions"][number]; current: boolean }) {
+  const { id, title, modified, turns, source, match } = entry;
+  const facts = [formatAge(Date.now() - modified), turns && plural(turns, "turn"), source === "terminal" && source];
+  return (
+    <a class="entry" href={hrefOf({ session: id })} aria-current={current ? "page" : undefined}>
+      <span class="subject">{oneLine(title) || id}</span>
+      <small class="subject">
+        {source !== "stored" && <i class="dot" title="Open" />}
+        {match ?? facts.filter(Boolean).join(" · ")}
+      </small>
+    </a>
+  );
+}
+
 function Notify() {
   const [permission, setPermission] = useState(globalThis.Notification?.permission);
   return permission === "default" ? (
-    <button type="button" class="link" onClick={() => Notification.requestPermission().then(setPermission)}>
-      Notify me
-    </button>
+    <Button onClick={() => Notification.requestPermission().then(setPermission)}>Notify me</Button>
   ) : null;
 }
 
@@ -124,9 +118,5 @@ function Theme() {
   const [theme, setTheme] = useState(localStorage.getItem("theme") ?? "system");
   document.documentElement.dataset.theme = theme;
   useEffect(() => localStorage.setItem("theme", theme), [theme]);
-  return (
-    <button type="button" class="link" onClick={() => setTheme(THEMES[THEMES.indexOf(theme) + 1] ?? "system")}>
-      Theme: {theme}
-    </button>
-  );
+  return <Button onClick={() => setTheme(THEMES[THEMES.indexOf(theme) + 1] ?? "system")}>Theme: {theme}</Button>;
 }
