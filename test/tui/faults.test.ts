@@ -1,9 +1,11 @@
 // The ways in which terminal interfaces go wrong.
 import { chmodSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { connectLive, liveIds } from "../../src/hosts/live/socket.ts";
 import { bash, call, scratch } from "../support/index.ts";
-import { chat, ctrl, held, KEY, pasted, saying, terminal } from "./terminal.ts";
+import { chat, ctrl, DIRECTLY, held, KEY, pasted, saying, terminal } from "./terminal.ts";
 
+const PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8DwHwAFBQIAX8jx0gAAAABJRU5ErkJggg==";
 const lastText = (model: any) => model.requests.at(-1).body.messages.at(-1).content;
 const numbered = (count: number, word: string) => Array.from({ length: count }, (_, at) => `${word} ${at} end`);
 const count = (text: string, part: string) => text.split(part).length - 1;
@@ -54,7 +56,8 @@ test("wide characters wrap, backspace takes a whole emoji, and a resize wraps ag
   const wide = `a${"宽".repeat(45)}`;
   const { tty, model } = await chat(scratch(), [wide], [], { columns: 41 });
   tty.press(`${wide}👩‍👩‍👧\x7f\r`);
-  await tty.see("✓ Done");
+  // Nothing is drawn after the footer, so no frame for the old width can cross a resize.
+  await tty.see(/✓ Done[\s\S]*signed/);
   expect(lastText(model)).toBe(wide);
   expect(count(tty.all(), "宽")).toBe(90);
   tty.resize(100, 30);
@@ -132,17 +135,15 @@ test.each(["SIGTERM", "SIGHUP"])("%s restores the terminal and saves the turn", 
 
 test("closing the window saves the turn", async () => {
   const box = scratch();
-  const { tty } = await chat(box, [saying("Half an answer")], ["start it"]);
+  const { tty } = await chat(box, [saying("Half an answer")], ["start it"], { shell: DIRECTLY });
   await tty.see("Half an answer");
   (tty.pty as any).destroy();
-  await expect
-    .poll(() => readFileSync(box.recordPath(), "utf8"), { timeout: 20_000 })
-    .toMatch(/Half an answer[\s\S]*"end"/);
+  await expect.poll(() => readFileSync(box.recordPath(), "utf8")).toMatch(/Half an answer[\s\S]*"end"/);
 });
 
 test("a turn that a crash broke off goes on at the next start", async () => {
   const box = scratch();
-  const { tty } = await chat(box, [saying("Half"), "Whole"], ["start it"]);
+  const { tty } = await chat(box, [saying("Half"), "Whole"], ["start it"], { shell: DIRECTLY });
   await tty.see("Half");
   tty.pty.kill("SIGKILL");
   await tty.exited;
@@ -173,8 +174,7 @@ test("keys can be changed, and the user's editor writes the message", async () =
 });
 
 test("an image is attached from the clipboard, or by dropping its file", async () => {
-  const png = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8DwHwAFBQIAX8jx0gAAAABJRU5ErkJggg==";
-  const box = scratch({ "a b.png": Buffer.from(png, "base64") });
+  const box = scratch({ "a b.png": Buffer.from(PNG, "base64") });
   for (const program of ["xclip", "pngpaste"]) {
     box.write(`~/bin/${program}`, '#!/bin/sh\ncat "a b.png"');
     chmodSync(box.path(`~/bin/${program}`), 0o755);
@@ -182,6 +182,23 @@ test("an image is attached from the clipboard, or by dropping its file", async (
   const { tty, model } = await chat(box, [], [], { env: { PATH: `${box.path("~/bin")}:${box.env.PATH}` } });
   tty.press(pasted(`${box.path("a\\ b.png")} `) + ctrl("v"));
   await tty.see("[image 1]");
+  tty.press(KEY.enter);
+  await tty.see("✓ Done");
+  expect(lastText(model).filter(({ type }) => type === "image_url")).toHaveLength(2);
+});
+
+test("a waiting message from another screen comes back to the editor with its images, each once", async () => {
+  const box = scratch({ "a.png": Buffer.from(PNG, "base64") });
+  const { tty, model } = await chat(box, [saying("At work")], ["start it"]);
+  await tty.see("At work");
+  const { paths } = box.agent();
+  await expect.poll(() => liveIds(paths)).toHaveLength(1);
+  const other = await connectLive(paths, liveIds(paths)[0]);
+  await other.submit({ text: "Compare @a.png", images: [PNG], mode: "queue" });
+  await other.close();
+  await tty.see("next turn Compare");
+  tty.press(KEY.escape);
+  await tty.see("│ › Compare @a.png [image 1]  ");
   tty.press(KEY.enter);
   await tty.see("✓ Done");
   expect(lastText(model).filter(({ type }) => type === "image_url")).toHaveLength(2);

@@ -1,14 +1,16 @@
 // What plugins bring, used through the terminal.
+import { rmSync } from "node:fs";
 import { expect, test } from "vitest";
+import { call, scratch } from "../support/index.ts";
 import { everything } from "../view/everything.ts";
 import { reaching } from "../view/reaching.ts";
-import { chat, ctrl, KEY, terminal } from "./terminal.ts";
+import { chat, ctrl, held, KEY, terminal } from "./terminal.ts";
 
 test("a plugin's display, an MCP tool, a workflow, a job, a schedule and a plan", async () => {
   const { box, script } = await everything();
   const { tty } = await chat(box, script);
   await tty.send("go:@tools");
-  await tty.see(/● roll\n {2}│ A die of 20 sides[\s\S]*● mcp__s__echo hello[\s\S]*Both answered/);
+  await tty.see(/● roll\n {2}│ A die of 20 sides[\s\S]*● mcp__s__echo hello[\s\S]*Both answered\.\s+✓ Done/);
   const joined = terminal(box, ["-c"]);
   await joined.see("│ A die of 20 sides");
   joined.press(ctrl("o"));
@@ -18,12 +20,12 @@ test("a plugin's display, an MCP tool, a workflow, a job, a schedule and a plan"
   await tty.send("go:@flow");
   await tty.see(/│ agent-[\d./]+ · 1 step · bash until[\s\S]*│ read a\.txt/);
   box.write("counted", "");
-  await tty.see(/There are three[\s\S]*The workflow is over/);
+  await tty.see(/There are three[\s\S]*The workflow is over\.\s+✓ Done/);
 
   await tty.send("go:@job");
   await tty.see(/It builds\.\s+✓ Done/);
   box.write("built", "");
-  await tty.see(/Job 1 exited with code 0[\s\S]*It built/);
+  await tty.see(/Job 1 exited with code 0[\s\S]*It built\.\s+✓ Done/);
 
   await tty.send("go:@later");
   await tty.see(/○ schedule Run the slow tests[\s\S]*Allow once/);
@@ -42,7 +44,7 @@ test("a plugin's display, an MCP tool, a workflow, a job, a schedule and a plan"
   tty.press(ctrl("d"));
   await tty.exited;
   expect((await box.sworn(["verify"])).code).toBe(0);
-}, 60_000);
+});
 
 test("a child in the background is shown, watched, messaged and cancelled", async () => {
   const { box, script } = await everything();
@@ -64,24 +66,25 @@ test("a child in the background is shown, watched, messaged and cancelled", asyn
   expect(tty.visible()).not.toContain("▌ now:@turn");
 });
 
+/** The program's clock stands still while the file `still` exists, so a busy machine cannot make a pause. */
+const CLOCK = `const { now } = Date;
+let held;
+Date.now = () => (require("node:fs").existsSync("still") ? (held ??= now()) : now());`;
+
 test("a question that comes while the user types waits for a pause, and takes none of the keys", async () => {
-  const { box } = await everything();
-  let release = () => {};
-  const typing = new Promise<void>((resolve) => (release = resolve));
-  const question = { calls: [{ name: "ask", args: { question: "Which one?", options: ["Red", "Blue"] } }] };
-  const { tty } = await chat(box, [() => typing.then(() => question)]);
+  const box = scratch({ "clock.cjs": CLOCK });
+  const question = held(call("ask", { question: "Which one?", options: ["Red", "Blue"] }));
+  const { tty } = await chat(box, [question], [], { env: { NODE_OPTIONS: "--require ./clock.cjs" } });
   await tty.send("ask me");
-  let typed = 0;
-  const keys = setInterval(() => tty.press(typed++ % 2 ? "\x7f" : "y"), 20);
-  try {
-    tty.press("half a thought");
-    await tty.see("half a thought");
-    release();
-    await tty.see("A question waits until you pause");
-    expect(tty.visible()).not.toContain("Red");
-  } finally {
-    clearInterval(keys);
-  }
+  box.write("still", "");
+  tty.press("half a");
+  await tty.see("│ › half a");
+  question.release();
+  await tty.see("A question waits until you pause");
+  tty.press(" thought");
+  await tty.see("│ › half a thought");
+  expect(tty.visible()).not.toContain("❯ Red");
+  rmSync(box.path("still"));
   await tty.see("❯ Red");
   tty.press(KEY.enter);
   await tty.see(/Answered: Red[\s\S]*half a thought/);
@@ -99,7 +102,7 @@ test("printing again keeps what the shell printed, and resizing adds no copy of 
     await tty.until(() => tty.raw.includes(`m${"─".repeat(columns - 2)}╯`, frames) && /signed/.test(tty.visible()));
   };
   await tty.send("one");
-  await tty.see("✓ Done");
+  await tty.see(/✓ Done[\s\S]*signed/);
   const drawn = tty.raw.length;
   tty.press(ctrl("o"));
   await tty.until(() => tty.raw.includes("Short.", drawn));

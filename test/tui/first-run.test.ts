@@ -1,4 +1,4 @@
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { expect, test } from "vitest";
 import { bash, scratch } from "../support/index.ts";
 import { ctrl, KEY, pasted, terminal } from "./terminal.ts";
@@ -56,6 +56,19 @@ test("a key is never shown, is saved for the user alone, and is out of the sandb
   expect(model.requests[1].result).toContain("HIDDEN2");
   expect(statSync(file).mode & 0o777).toBe(0o600);
   expect(tty.raw).not.toContain(key.slice(5));
+});
+
+test("a key that the environment would override is refused, and not saved", async () => {
+  const acme = { baseUrl: "http://localhost/v1", key: "ACME_API_KEY", default: "one" };
+  const box = scratch({ [CONFIG]: JSON.stringify({ model: "acme/one", providers: { acme } }) });
+  const tty = terminal(box, [], { env: { ACME_API_KEY: "the-old-key" } });
+  await tty.send("/login");
+  await tty.see("Connect a model");
+  tty.press("acme\r");
+  await tty.see("Paste a new key");
+  tty.press(pasted("the-new-key") + KEY.enter);
+  await tty.see("ACME_API_KEY is set in the environment");
+  expect(existsSync(box.path("~/.local/share/sworn/api-keys/ACME_API_KEY"))).toBe(false);
 });
 
 test("with no model, a message is kept and nothing is saved", async () => {

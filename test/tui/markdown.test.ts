@@ -46,7 +46,7 @@ test("the lines are the same wherever the stream is cut", async () => {
 });
 
 test("lists keep their numbers and depth, and code is left as it is", async () => {
-  await loadGrammar("python");
+  await Promise.all(["python", "md"].map(loadGrammar));
   expect(plain("1. a\n   - b\n\n     ```\n     *x*\n     ```\n2. c")).toBe("1. a\n   • b\n\n       *x*\n\n2. c");
   expect(plain("1. a\n1. b\n1. c")).toBe("1. a\n2. b\n3. c");
   expect(plain("````md\n```\n# x\n```\n````\n[words](http://a.test)")).toBe(

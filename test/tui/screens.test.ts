@@ -111,4 +111,4 @@ test("every screen fits its window", async () => {
     await page.locator("pre").screenshot({ path: `${process.env.SWORN_SCREENS}/${name}.png` });
   }
   await browser.close();
-}, 120_000);
+});

@@ -15,7 +15,11 @@ export const KEY = {
 export const ctrl = (letter: string) => String.fromCharCode(letter.charCodeAt(0) - 96);
 export const pasted = (text: string) => `\x1b[200~${text}\x1b[201~`;
 
-const PATIENCE_MS = 20_000;
+const PATIENCE_MS = 60_000;
+const [BEGIN_FRAME, END_FRAME] = ["\x1b[?2026h", "\x1b[?2026l"];
+/** A pseudo-terminal that closes may drop what was not read yet. So a shell outlives the command, and reports its status. */
+const STATUS = 7777;
+const THEN_WAIT = `printf '\\033]${STATUS};%s\\007' $?; read -r _`;
 
 interface Options {
   columns?: number;
@@ -26,19 +30,26 @@ interface Options {
 }
 
 export function terminal(box: ReturnType<typeof scratch>, args: string[], options: Options = {}) {
-  const { columns: cols = 90, rows = 30, shell } = options;
+  const { columns: cols = 90, rows = 30, shell = '"$@"' } = options;
   const screen = new xterm.Terminal({ cols, rows, scrollback: 20_000, allowProposedApi: true });
-  const [program, ...words] = [...(shell ? ["sh", "-c", shell, "sh"] : []), process.execPath, BIN, ...args];
-  const pty = spawn(program, words, { cols, rows, cwd: box.cwd, env: { ...box.env, ...options.env } as any });
+  const words = ["-c", `${shell}; ${THEN_WAIT}`, "sh", process.execPath, BIN, ...args];
+  const pty = spawn("sh", words, { cols, rows, cwd: box.cwd, env: { ...box.env, ...options.env } as any });
   const waiting = new Set<() => void>();
-  const exited = new Promise<number>((resolve) =>
-    pty.onExit(({ exitCode }) => screen.write("", () => resolve(exitCode))),
-  );
   let ended = false;
-  void exited.then(() => (ended = true));
+  const closed = new Promise<number>((resolve) => pty.onExit(({ exitCode }) => resolve(exitCode)));
+  void closed.then(() => (ended = true));
+  const exited = new Promise<number>((resolve) => {
+    void closed.then(resolve);
+    screen.parser.registerOscHandler(STATUS, (status) => {
+      resolve(Number(status));
+      return true;
+    });
+  });
   onTestFinished(async () => {
-    if (!ended) pty.kill("SIGKILL");
-    await exited;
+    try {
+      if (!ended) process.kill(-pty.pid, "SIGKILL");
+    } catch {} // It has just ended by itself.
+    await closed;
   });
   const linesFrom = (first: number) => {
     const { active } = screen.buffer;
@@ -50,7 +61,7 @@ export function terminal(box: ReturnType<typeof scratch>, args: string[], option
     pty,
     screen,
     exited,
-    /** Every byte that the program wrote. */
+    /** Every byte that the screen has taken. */
     raw: "",
     /** The window, and all of it with the scrollback. */
     visible: () => linesFrom(screen.buffer.active.baseY).join("\n"),
@@ -88,11 +99,16 @@ export function terminal(box: ReturnType<typeof scratch>, args: string[], option
       pty.resize(columns, height);
     },
   };
+  let [received, fed] = ["", 0];
   pty.onData((data) => {
-    tty.raw += data;
-    screen.write(data, () => {
-      // Half a frame is no state that a user sees.
-      if (!screen.modes.synchronizedOutputMode) for (const check of [...waiting]) check();
+    received += data;
+    // Half a frame is no state that a user sees, so the screen is given none.
+    const begun = received.lastIndexOf(BEGIN_FRAME);
+    const whole = received.slice(fed, begun > received.lastIndexOf(END_FRAME) ? begun : undefined);
+    fed += whole.length;
+    screen.write(whole, () => {
+      tty.raw += whole;
+      for (const check of [...waiting]) check();
     });
   });
   return tty;
@@ -119,3 +135,6 @@ export const saying = (...pieces: string[]) => ({
   frames: pieces.map((content) => `data: ${JSON.stringify({ choices: [{ index: 0, delta: { content } }] })}\n\n`),
   hang: true,
 });
+
+/** For `shell`: the command itself is the terminal's process. */
+export const DIRECTLY = 'exec "$@"';

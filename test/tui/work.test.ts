@@ -192,7 +192,7 @@ test("a second terminal joins a running session, answers for it, and takes it ov
     ["start it"],
   );
   await tty.see("❯ Surely");
-  await expect.poll(() => liveIds(box.agent().paths).length > 0, { timeout: 20_000 }).toBe(true);
+  await expect.poll(() => liveIds(box.agent().paths).length > 0).toBe(true);
   // It would not obey these flags, so it must not be joined.
   const flagged = terminal(box, ["-c", "--sandbox", "read-only", ...flags]);
   expect(await flagged.exited).toBe(1);

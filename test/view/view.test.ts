@@ -3,11 +3,10 @@ import { build } from "rolldown";
 import { expect, onTestFinished, test } from "vitest";
 import { LocalLive } from "../../src/hosts/live/local.ts";
 import { connectLive, liveIds, serveLive } from "../../src/hosts/live/socket.ts";
-import { footerOf, titleOf, View } from "../../src/hosts/view/index.ts";
+import { footerOf, titleOf, View, waitingIn } from "../../src/hosts/view/index.ts";
 import { bash, call, scratch } from "../support/index.ts";
 import { saying } from "../tui/terminal.ts";
 
-const WAIT = { timeout: 20_000 };
 const outline = (view: View, lane = "main") =>
   view.lane(lane).blocks.map((block: any) => {
     const words = block.type === "call" ? `${titleOf(block)} ${block.status}` : (block.text ?? block.end?.reason);
@@ -73,19 +72,19 @@ test("another process sees the text in flight, steers and cancels, however long 
   box.env.XDG_DATA_HOME = box.path(`~/${"deep/".repeat(process.platform === "linux" ? 30 : 0)}`);
   const { agent, session, live, view } = await open([saying("In ", "flight")], {}, box);
   await live.submit({ text: "go" });
-  await expect.poll(() => view.main.reply?.text, WAIT).toBe("In flight");
+  await expect.poll(() => view.main.reply?.text).toBe("In flight");
   const stop = await serveLive(live, agent.paths, session.id);
   expect(statSync(`${agent.paths.data}/live/${session.id}`).mode & 0o777).toBe(0o600);
 
   const remote = await connectLive(agent.paths, session.id);
   const far = new View();
   const unwatch = remote.watch((update) => far.apply(update));
-  await expect.poll(() => outline(far), WAIT).toEqual(["user go", "reply In flight"]);
+  await expect.poll(() => outline(far)).toEqual(["user go", "reply In flight"]);
   unwatch();
   far.forgetInFlight();
   remote.watch((update) => far.apply(update), far.state.events.length);
   await remote.submit({ text: "later", mode: "queue" });
-  await expect.poll(() => far.inbox, WAIT).toMatchObject([{ text: "later" }]);
+  await expect.poll(() => waitingIn(far.state, "main")).toMatchObject([{ text: "later" }]);
   expect(outline(far)).toEqual(["user go", "reply In flight"]);
   await expect(remote.submit({ text: "/nope" })).rejects.toMatchObject({ code: "usage" });
   expect((await remote.complete("/ex")).items.map(({ value }) => value)).toContain("/exit");

@@ -37,7 +37,7 @@ test("only a request with the token, this host and this origin is served", async
   const page = await fetch(url);
   const policy = page.headers.get("content-security-policy");
   expect(policy).toMatch(/^default-src 'none'; script-src 'sha256-[^']+'; .*frame-ancestors 'none'$/);
-  expect(policy).not.toMatch(/unsafe|\*|http/);
+  expect(policy.replace(/'sha256-[^']+'/g, "")).not.toMatch(/unsafe|\*|http/);
   expect(page.headers.get("referrer-policy")).toBe("no-referrer");
   expect(page.headers.get("set-cookie")).toBeNull();
 });

@@ -100,7 +100,7 @@ test("a provider's key is stored for the user alone, and is never sent back", as
   const { ask, watch } = await serve(box, undefined, [], { GROQ_API_KEY: "from-the-environment" });
   const key = "a-key-for-the-test-1234567890";
   await expect(ask("providers", { provider: "groq", model: "m", key })).rejects.toThrow(/set in the environment/);
-  expect(await ask("providers/models", { baseUrl: model.url })).toEqual(["scripted"]);
+  await expect.poll(() => ask("providers/models", { baseUrl: model.url })).toEqual(["scripted"]);
   expect(await ask("providers", { baseUrl: model.url, model: "scripted", key })).toEqual({ model: "local/scripted" });
   expect(statSync(box.path("~/.local/share/sworn/api-keys/SWORN_LOCAL_API_KEY")).mode & 0o777).toBe(0o600);
   expect(JSON.stringify(await ask("providers")) + box.read("~/.config/sworn/config.jsonc")).not.toContain(key);

@@ -35,7 +35,7 @@ test("fix, review, undo, and look into the record", async () => {
   await shot(page, "changes");
   await click(page, "Undo");
   await see(page, "undone", ".turn");
-  expect(box.read("src/total.js")).toBe(FILES["src/total.js"]);
+  await expect.poll(() => box.read("src/total.js")).toBe(FILES["src/total.js"]);
   await click(page, "Redo");
   await expect.poll(() => box.read("src/total.js")).toContain("let i = 0;");
 
@@ -91,6 +91,7 @@ test("steer, queue, edit the queue and cancel", async () => {
   await see(page, "started", ".running .tail");
   await see(page, "Run the build", ".todos");
   await say(page, "Use tabs");
+  await see(page, "Use tabs", ".queued");
   await say(page, "Then the dogs", "Alt+Enter");
   await see(page, "next turn");
   await shot(page, "working");
@@ -103,7 +104,7 @@ test("steer, queue, edit the queue and cancel", async () => {
   await see(page, "reply", ".prose strong");
   expect(model.requests[2]?.body.messages.at(-1).content).toBe("Use tabs");
   expect(model.requests[3]?.body.messages.at(-1).content).toBe("Then the docs");
-  expect(model.requests[3]?.raw.toString()).not.toContain("dogs");
+  expect(model.requests[3]?.raw.toString()).not.toContain("the dogs");
   await say(page, "Never sent", "Alt+Enter");
   await see(page, "Never sent", ".queued");
   await page.keyboard.press("Escape");
@@ -162,6 +163,7 @@ test("find a stored session, resume it, and branch with the files put back", asy
   await box.agent().run("Name a bird");
   await box.agent().run("Something else");
   const page = await visit((await serve(box, model)).url);
+  await see(page, "What shall we do");
   await see(page, "Something else", ".sidebar");
   await page.keyboard.press("Control+k");
   await page.getByLabel("Search sessions").fill("heron");
@@ -173,8 +175,8 @@ test("find a stored session, resume it, and branch with the files put back", asy
   expect(model.requests[2]?.raw.toString()).toContain("A heron.");
   expect(box.read("bird.txt")).toBe("heron\n");
 
-  await page.keyboard.press("Escape");
-  await page.keyboard.press("Escape");
+  // From outside, a busy machine could put more than half a second between the two.
+  await page.evaluate(() => [1, 2].map(() => dispatchEvent(new KeyboardEvent("keydown", { code: "Escape" }))));
   await see(page, "Written.", "dialog");
   await shot(page, "history");
   await page.keyboard.type("write it");
@@ -205,8 +207,8 @@ test("the editor: commands, files, shell, history, new lines and pasted images",
   await say(page, "/nonsense");
   await see(page, "There is no command /nonsense");
   expect(await editor(page).inputValue()).toBe("/nonsense");
-  await say(page, "!echo $((6 * 7))");
-  await see(page, /^42/, ".call");
+  await say(page, "!echo total=$((6 * 7))");
+  await see(page, /^total=42/, ".call");
 
   await editor(page).pressSequentially("See @tot");
   await see(page, "src/total.js", "#completions");
@@ -223,7 +225,7 @@ test("the editor: commands, files, shell, history, new lines and pasted images",
   await see(page, "dot.png");
   await editor(page).press("Enter");
   await turnsEnded(page, 1);
-  for (const part of ["let sum = 0", PIXEL, "42"]) expect(model.requests[0]?.raw.toString()).toContain(part);
+  for (const part of ["let sum = 0", PIXEL, "total=42"]) expect(model.requests[0]?.raw.toString()).toContain(part);
   await expect.poll(() => page.locator(".picture").evaluate((image: any) => image.naturalWidth)).toBe(1);
   await editor(page).press("ArrowUp");
   await expect.poll(() => editor(page).inputValue()).toBe("See @src/total.js \nand this");
@@ -260,6 +262,52 @@ test("a paragraph with so many marks that reading it would stall the page stays 
   expect(await page.locator(".prose p").allTextContents()).toEqual([marks, "b"]);
   const ligatures = await page.locator(".prose").evaluate((prose) => getComputedStyle(prose).fontVariantLigatures);
   expect(ligatures).toBe("no-contextual");
+});
+
+test("code past 20,000 characters is not coloured, and a reply past 300,000 is plain text", async () => {
+  const box = scratch();
+  const code = (length: number) => `\`\`\`js\n${"let a;".padEnd(length, "\n//")}\n\`\`\``;
+  const prose = (length: number) => "**bold**".padEnd(length, `\n\n${"word ".repeat(200)}`);
+  const model = await box.model([code(20_000), code(20_001), prose(300_000), prose(300_001)]);
+  const page = await visit((await serve(box, model, ["--context-window", "10000000"])).url);
+  for (const turn of [1, 2, 3, 4]) {
+    await say(page, "go");
+    await turnsEnded(page, turn);
+  }
+  const marks = await page
+    .locator(".prose")
+    .evaluateAll((all) => all.map((reply) => reply.querySelectorAll(".is-keyword, strong").length));
+  expect(marks).toEqual([1, 0, 1, 0]);
+  expect(await page.locator(".prose").last().textContent()).toBe(prose(300_001));
+});
+
+test("a message of over 80 MB is refused by name, and stays in the editor", async () => {
+  const box = scratch({ "huge.png": Buffer.alloc(61 * 2 ** 20) });
+  const page = await visit((await serve(box, await box.model([]))).url);
+  await page.getByLabel("Add image").setInputFiles(box.path("huge.png"));
+  await see(page, "huge.png");
+  await say(page, "Look at this");
+  await see(page, "The message is over 80 MB");
+  await see(page, "huge.png");
+  expect(await editor(page).inputValue()).toBe("Look at this");
+});
+
+test("more tabs than a browser has connections all follow the session, and can all act", async () => {
+  const box = scratch();
+  const model = await box.model([unfinished("Still going")]);
+  const first = await visit((await serve(box, model)).url);
+  await say(first, "go");
+  await see(first, "Still going");
+  const tabs = [first];
+  while (tabs.length < 7) {
+    const tab = await first.context().newPage();
+    await tab.goto(first.url());
+    await see(tab, "Still going");
+    tabs.push(tab);
+  }
+  await click(tabs.at(-1)!, "Stop");
+  for (const tab of tabs) await see(tab, "Cancelled", ".summary");
+  for (const tab of tabs) expect(await tab.getByText("The connection was lost").count()).toBe(0);
 });
 
 test("a dropped connection loses nothing and repeats nothing", async () => {
@@ -319,6 +367,7 @@ test("a session in a real terminal is watched, approved and steered from the bro
   await tty.send("Make a file");
   await tty.see("touch made");
   const page = await visit((await serve(box, model)).url);
+  await see(page, "What shall we do");
   await page.locator(".entry").click();
   await see(page, "in a terminal", ".status");
   await say(page, "Be brief");

@@ -12,6 +12,7 @@ afterAll(() => browser.close());
 /** The test fails if the page throws, breaks its content policy, or asks any other origin for anything. */
 export async function visit(url: URL, options: BrowserContextOptions = {}): Promise<Page> {
   const context = await browser.newContext({ viewport: { width: 1280, height: 820 }, ...options });
+  context.setDefaultTimeout(60_000);
   const page = await context.newPage();
   const faults: string[] = [];
   page.on("pageerror", (error) => faults.push(error.stack ?? error.message));

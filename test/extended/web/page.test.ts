@@ -9,12 +9,13 @@ import { FILES, FIX, TASK } from "./story.ts";
 const spec = (name: string) => readFileSync(new URL(`../../../spec/${name}`, import.meta.url), "utf8");
 const BLANK = new URL("../../../dist/assets/page.html", import.meta.url);
 
+/** The page listens a frame after it is drawn, and shows that it took a file by cancelling the event. */
 const drop = (page: Page, name: string, text: string) =>
-  page.evaluate(
+  page.waitForFunction(
     ([name, text]) => {
       const dataTransfer = new DataTransfer();
       dataTransfer.items.add(new File([text], name));
-      dispatchEvent(new DragEvent("drop", { dataTransfer }));
+      return !dispatchEvent(new DragEvent("drop", { dataTransfer, cancelable: true }));
     },
     [name, text] as const,
   );
