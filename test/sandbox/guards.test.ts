@@ -4,7 +4,7 @@ import { cpSync, existsSync, mkdirSync, readFileSync, readlinkSync, realpathSync
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { expect, test, vi } from "vitest";
-import { BIN, bash, scratch as sessionScratch } from "../support/index.ts";
+import { BIN, bash, call, scratch as sessionScratch } from "../support/index.ts";
 import { put, scratch } from "./scratch.ts";
 
 const bytes = Buffer.from("#");
@@ -128,11 +128,13 @@ async function runInstalled(at: string, replies: unknown[], ...flags: string[]) 
 }
 
 test("Sworn's install in the workspace is guarded with what it depends on, until node_modules is opened", async () => {
-  const change = bash("cd node_modules; mkdir other; touch sworn-harness/x jiti/x jiti.js");
-  const { box, results } = await runInstalled("node_modules/sworn-harness", [change]);
+  const command = "cd node_modules; mkdir other; touch sworn-harness/x jiti/x jiti.js";
+  const asking = call("bash", { command, write: ["node_modules"] });
+  const { box, results } = await runInstalled("node_modules/sworn-harness", [bash(command), asking]);
   expect(results[0]?.match(/touch: .*Read-only/g)).toHaveLength(2);
+  expect(results[1]).toContain("needs approval to write");
   expect(["other", "jiti.js"].map((name) => existsSync(box.path(`node_modules/${name}`)))).toEqual([true, false]);
-  const opened = await runInstalled("node_modules/sworn-harness", [change], "--add-dir", "node_modules");
+  const opened = await runInstalled("node_modules/sworn-harness", [asking], "--add-dir", "node_modules");
   expect(opened.results).toEqual(["[No output]"]);
 });
 

@@ -69,8 +69,12 @@ export function npmSeed({ site, network }: Policy, command: string): string | un
   if (network || !/\bnpm\s+(ci|i|install|add|exec)\b|\bnpx\s+(-y|--yes)\b/.test(command)) return undefined;
   const { env, paths } = site.host;
   const sources = [join(site.cache, "npm-online"), env.npm_config_cache ?? join(paths.home, ".npm")];
-  const links = sources.map((from) => `cp -Rsn ${shellQuote(join(from, "_cacache"))} "$npm_config_cache"`);
-  return `mkdir -p "$npm_config_cache"; ${links.join("; ")}`;
+  // npm appends to the files of its index, so those are copied.
+  const links = sources.map((from) => {
+    const store = shellQuote(join(from, "_cacache"));
+    return `cp -Rsn ${store}/content-v2 "$to"; cp -Rn ${store}/index-v5 "$to"`;
+  });
+  return `to=$npm_config_cache/_cacache; mkdir -p "$to"; ${links.join("; ")}`;
 }
 
 /** A script that sets a command's environment. It runs inside the walls, so none of it can sway the launcher. */

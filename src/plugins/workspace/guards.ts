@@ -73,8 +73,7 @@ export class Guards {
     if (this.opened) return this.opened;
     // A package manager replaces Sworn and its dependencies together, so they open together.
     const { install } = this.standing;
-    const inInstall = (path: string) =>
-      install.some((each) => covers(each, path) || (path.endsWith("/node_modules") && isUnder(each.path, path)));
+    const inInstall = (path: string) => install.some((each) => covers(each, path)) || this.holdsInstall(path);
     const whole = opened.some(inInstall) ? install.flatMap(({ path, links }) => [path, ...links]) : [];
     this.opened = [...opened.filter((path) => this.names(path)), ...whole];
     return this.opened;
@@ -150,7 +149,14 @@ export class Guards {
   }
 
   private names(path: string): boolean {
-    return GIT_PATH.test(path) || this.over(dirname(path)).some((each) => covers(each, path));
+    return (
+      GIT_PATH.test(path) || this.holdsInstall(path) || this.over(dirname(path)).some((each) => covers(each, path))
+    );
+  }
+
+  /** Other packages may come and go in such a folder. A call names it to ask for all that is in it. */
+  private holdsInstall(path: string): boolean {
+    return path.endsWith("/node_modules") && this.standing.install.some((each) => isUnder(each.path, path));
   }
 
   private over(folder: string): Guard[] {

@@ -18,7 +18,7 @@ async function project(files: Record<string, string>) {
 test("npm installs from the user's cache, tests against a local server, and packs", async () => {
   const { outer, passes } = await project({
     "../dep/package.json": `{ "name": "dep", "version": "1.0.0" }`,
-    "../dep/index.js": "module.exports = 42",
+    "../dep/index.js": "module.exports = 'served'",
     "package.json": `{ "name": "app", "version": "1.0.0", "scripts": { "test": "node test.js" } }`,
     "test.js": `const s = require("http").createServer((_, r) => r.end("" + require("dep"))).listen(0, async () => {
       console.log(await (await fetch("http://localhost:" + s.address().port)).text()); process.exit() })`,
@@ -27,7 +27,18 @@ test("npm installs from the user's cache, tests against a local server, and pack
   outer(
     "cd ../dep && npm pack && cd ../work && npm install --offline ../dep/dep-1.0.0.tgz && rm -r node_modules ../dep",
   );
-  expect(await passes("npm ci && npm test && npm pack")).toContain("42");
+  expect(await passes("npm ci && npm test && npm pack")).toContain("\nserved\n");
+});
+
+test("npm can add to an entry that it has from the user's cache", async () => {
+  const { outer, passes } = await project({
+    "../dep/package.json": `{ "name": "dep", "version": "1.0.0" }`,
+    "package.json": `{ "name": "app", "version": "1.0.0" }`,
+  });
+  outer("cd ../dep && npm pack && cd ../work && npm install --offline ../dep/dep-1.0.0.tgz");
+  await passes(
+    "npm ci && find $npm_config_cache/_cacache/index-v5 ! -type d -print0 | xargs -0 -n1 sh -c ': >>\"$0\"'",
+  );
 });
 
 test("pytest runs with temp files, processes and a terminal", async () => {

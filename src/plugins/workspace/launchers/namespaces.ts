@@ -107,7 +107,8 @@ export function namespaces(locate: Locate, scratch: string, landlock: string | u
       // The mounts belong to the outer user namespace, so nobody in this inner one, root included, can undo them.
       ...[unshare, `--map-user=${process.getuid?.()}`, `--map-group=${process.getgid?.()}`],
       ...[locate("setpriv"), "--no-new-privs", ...(process.getuid?.() === 0 ? ["--bounding-set=-all"] : [])],
-      ...(landlock
+      // It goes when a command that was allowed to removes node_modules, and the next must be able to put that right.
+      ...(landlock && existsSync(landlock)
         ? [
             ...[landlock, "--ro", "/", "--rw", "/dev", "--rw", "/proc"],
             ...plan.mounts.flatMap(({ path, right }) => (right === "write" ? ["--rw", path] : [])),
