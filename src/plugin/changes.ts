@@ -1,11 +1,11 @@
 // What screens, hosts and other plugins know of file changes, checks and plan mode. It brings no library.
 
 import type { State } from "../core/state.ts";
+import { sameBytes } from "../proof/primitives.ts";
 import {
   type Change,
   type ChangeEvent,
   type Content,
-  equalBytes,
   gitMode,
   netChanges,
   ofTurn,
@@ -82,7 +82,7 @@ export async function formatChanges(files: readonly Change[], { prefix = "", bin
     let head = `diff --git ${a} ${b}\n`;
     if (!was || !is) head += is ? `new file mode ${is}\n` : `deleted file mode ${was}\n`;
     else if (was !== is) head += `old mode ${was}\nnew mode ${is}\n`;
-    if (before && after && equalBytes(before.bytes, after.bytes)) return was === is ? "" : head;
+    if (before && after && sameBytes(before.bytes, after.bytes)) return was === is ? "" : head;
     const [old, text] = [before ? textIn(before) : "", after ? textIn(after) : ""];
     if (old === undefined || text === undefined)
       return head + (binary?.(before, after) ?? `Binary files ${from} and ${to} differ\n`);

@@ -32,6 +32,8 @@ export function blobsIn(body: unknown): BlobRef[] {
   return refs;
 }
 
+export const blobNames = (body: unknown): string[] => blobsIn(body).map(({ blob }) => blob);
+
 declare module "../core/events.ts" {
   interface Bodies {
     /** The user deleted these files of long output. Their digests and previews stay. */

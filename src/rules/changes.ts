@@ -3,6 +3,7 @@ import { SwornError } from "../core/errors.ts";
 import { type BlobRef, type Entry, type Event, isKind } from "../core/events.ts";
 import { formatDollars } from "../core/ledger.ts";
 import { oneLine } from "../core/text.ts";
+import { sameBytes } from "../proof/primitives.ts";
 
 /** A file at one moment. A link's bytes are its target. `mode` is the permission bits, where the workspace has them. */
 export interface Content {
@@ -77,16 +78,10 @@ export function turnStacks(events: readonly ChangeEvent[]): { done: number[]; un
   return { done: [...done], undone: [...undone] };
 }
 
-export const equalBytes = (a: Uint8Array, b: Uint8Array): boolean => {
-  if (a.length !== b.length) return false;
-  for (let at = 0; at < a.length; at++) if (a[at] !== b[at]) return false;
-  return true;
-};
-
 export function sameContent(a: Content | undefined, b: Content | undefined): boolean {
   if (!a || !b) return a === b;
   const sameMode = a.mode === undefined || b.mode === undefined || a.mode === b.mode;
-  return a.link === b.link && sameMode && equalBytes(a.bytes, b.bytes);
+  return a.link === b.link && sameMode && sameBytes(a.bytes, b.bytes);
 }
 
 /** Git keeps only whether a file is a link, and whether its owner may run it. */

@@ -16,7 +16,7 @@ const labels = z.array(text(/^[A-Za-z][\w.:/@-]{0,127}$/, "must be a letter, the
 const PATH = /^(?![~!\s])(?!(?:[^*{]*(?:\*+(?!\*)|\{)){5})[^\\()]{1,500}(?<!\s)$/;
 const PATH_ADVICE =
   "must be a path or glob, from the project or from /, with up to 4 of *, ** and {}, and no ~, !, backslash or parenthesis";
-const SINK = /^((model:(\*|https?:\/\/).*)|(network|mcp|agent)(:.+)?|model|subagent|notary|export|telemetry|\*)$/;
+const SINK = /^((model:(\*|https?:\/\/).*)|(network|mcp|agent)(:.+)?|model|subagent|notary|export|telemetry|a2a|\*)$/;
 
 export const labelPolicy = z.partial(
   z.strictObject({
@@ -26,7 +26,7 @@ export const labelPolicy = z.partial(
     sinks: keyed(
       labels,
       SINK,
-      "must be model:URL (such as model:http://127.0.0.1:11434/*), network, network:HOST, mcp:SERVER, agent:NAME, subagent, notary, export or telemetry",
+      "must be model:URL (such as model:http://127.0.0.1:11434/*), network, network:HOST, mcp:SERVER, agent:NAME, subagent, notary, export, telemetry or a2a",
     ),
     approvers: z.array(text(/^[^+\s]+\+[0-9a-f]{8}\+\S{44}$/, "must be a key, as sworn release --print-key gives it")),
   }),

@@ -1,10 +1,11 @@
 // Takes bodies out of a record. The headers are the leaves, so every checkpoint and proof still holds.
 import { type Entry, isKind, MAIN } from "../core/events.ts";
 import { apply, emptyState } from "../core/state.ts";
+import { blobNames } from "../proof/blobs.ts";
 import { type EventLine, formatEventLine, linesOf, parseEventLine } from "../proof/lines.ts";
-import { blobNames } from "./blobs.ts";
 import { repeats } from "./repeats.ts";
 import { requests, type Sources } from "./requests.ts";
+import { eventList } from "./words.ts";
 
 /** These hold nothing that a user or a model wrote, and without them the rest could not be read. */
 const STRUCTURE = `session mounted key erase budget branch route span withdraw admit unmask
@@ -52,6 +53,12 @@ export interface Removal {
   /** Events that stay, and hold a line of it in their body or their files. */
   repeat: number[];
 }
+
+/** Sentences on the events that the user may want to remove too. */
+export const whatStays = ({ repeat, mayQuote }: Removal): string[] => [
+  ...(repeat.length ? [`Still there, with some of the same text: ${eventList(repeat, 100)}.`] : []),
+  ...(mayQuote.length ? [`Still there, and may quote it: ${eventList(mayQuote, 100)}.`] : []),
+];
 
 /** Works out what must go with the chosen bodies, so that nothing that is left gives them away. */
 export async function planRemoval(

@@ -1,11 +1,11 @@
 // Files as git sees them: what recorded changes make of a commit's files, and where two versions differ.
 import { applyPatch, structuredPatch } from "diff";
+import { sameBytes } from "../proof/primitives.ts";
 import {
   type Change,
   type ChangeEvent,
   type Content,
   checkPath,
-  equalBytes,
   gitMode,
   loadChanges,
   type ReadBlob,
@@ -19,7 +19,7 @@ const MAX_EDIT_LENGTH = 4_000;
 type Version = Content | undefined;
 
 export const sameInGit = (a: Version, b: Version): boolean =>
-  a && b ? gitMode(a) === gitMode(b) && equalBytes(a.bytes, b.bytes) : a === b;
+  a && b ? gitMode(a) === gitMode(b) && sameBytes(a.bytes, b.bytes) : a === b;
 
 /** Each file's changes, by its path in the repository. A new one starts only where somebody else changed the file. */
 export async function changesByPath(
@@ -67,8 +67,8 @@ export function carry(start: Version, changes: readonly Change[]): { content: Ve
 }
 
 function merged(onto: Content, before: Content, after: Content): Uint8Array | undefined {
-  if (equalBytes(onto.bytes, before.bytes)) return after.bytes;
-  if (equalBytes(before.bytes, after.bytes)) return onto.bytes;
+  if (sameBytes(onto.bytes, before.bytes)) return after.bytes;
+  if (sameBytes(before.bytes, after.bytes)) return onto.bytes;
   const text = textIn(onto);
   if (text === undefined) return undefined;
   // The user's own change may be among the lines around this one.
@@ -88,7 +88,7 @@ export function hunksBetween(path: string, from: Version, to: Version): Hunk[] {
   if (sameInGit(from, to)) return hunks;
   if (!to) return [{ path, where: "deleted", lines: [] }];
   if (gitMode(to) !== (from ? gitMode(from) : "100644")) whole(`mode ${gitMode(to)}`);
-  if (from && equalBytes(from.bytes, to.bytes)) return hunks;
+  if (from && sameBytes(from.bytes, to.bytes)) return hunks;
   const patch = patchOf(from, to, 0);
   if (!patch?.hunks.length) whole(from ? "the whole file" : "new file");
   for (const { oldStart, oldLines, newStart, newLines, lines } of patch?.hunks ?? []) {

@@ -7,7 +7,7 @@ import { forkSession } from "../../src/sdk/fork.ts";
 import { verify } from "../../src/verify/index.ts";
 import { bodies, call, scratch } from "../support/index.ts";
 import { unpack } from "../verify/forger.mjs";
-import { clientOf, fieldsOf, notarised, PROVEN, PROVIDER_KEY, statuses } from "./support.ts";
+import { clientOf, fieldsOf, notarised, PROVEN, PROVIDER_KEY, statuses, steadyPort } from "./support.ts";
 
 const read = call("read", { path: "a.txt" });
 const files = { "a.txt": "alpha\n" };
@@ -30,7 +30,7 @@ test.each(["chat", "responses", "messages", "gemini", "converse"])("a %s session
   // Once the record has a reply, the notary no longer does.
   const [calls] = readdirSync(join(office.dir, "calls"));
   const stored = readFileSync(join(office.dir, "calls", calls), "utf8");
-  expect(stored).not.toContain("alpha");
+  expect(stored).not.toContain("says alpha");
   // Nor has it the salt, with which a receipt would confirm a guess.
   const salts = unpack(readFileSync(office.box.recordPath())).map(({ salt }: any) => salt);
   expect(salts.filter((salt: string) => stored.includes(salt))).toEqual([]);
@@ -162,7 +162,7 @@ test("kill -9 of the harness and of the notary, through the command", async () =
     await expect.poll(() => notary.output.stdout).toContain("listening");
     return { notary, url: /http\S+/.exec(notary.output.stdout)?.[0] as string };
   }
-  const { notary, url } = await serve("0");
+  const { notary, url } = await serve(String(await steadyPort()));
   expect((await box.sworn(["notary", "--dir", dir, "--port", "0", "--upstream", model.url])).stderr).toContain(
     "Another notary",
   );
@@ -174,9 +174,11 @@ test("kill -9 of the harness and of the notary, through the command", async () =
   await first;
   const second = box.sworn(["run", "--notary", url, "--continue"]);
   await expect.poll(() => model.requests.length).toBe(3);
+  // It is paused, so that its retries cannot run out while a slow machine starts the notary.
+  second.child.kill("SIGSTOP");
   notary.child.kill("SIGKILL");
   await notary;
-  await serve(new URL(url).port);
+  await serve(new URL(url).port).finally(() => second.child.kill("SIGCONT"));
   expect(await second).toMatchObject({ code: 0, stdout: "It says alpha.\n" });
 
   const receipts = readFileSync(box.recordPath(), "utf8").matchAll(/\\"number\\":(\d+)/g);

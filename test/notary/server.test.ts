@@ -65,6 +65,7 @@ test("what cannot be bounded, or is not on the route, is not forwarded", async (
     [await send(chat(), { "sworn-route": cheaper }), "prices"],
     [await send(chat(), { "sworn-request": "-1" }), "sworn-request"],
     [await post("route", { model: "dearer" }), "does not serve"],
+    [await post("route", `${" ".repeat(65_535)}{}`), "over the limit"],
     [await post("grants", { session: "../x", key: newKey().text }), "session"],
     [await post("grants/0123/close", { recorded: 0, size: 1, root: ROOT }), "no such grant"],
   ];
@@ -125,6 +126,19 @@ test("a client over its rate is told when to come back", async () => {
   const { send } = await rawClient(await notarised([], { requestsPerMinute: 3 }));
   expect(await send()).toHaveProperty("delivery");
   expect(await send()).toMatchObject({ refusal: "rate_limited", retryAfterMs: expect.any(Number) });
+});
+
+test("a client with too many calls open is refused until one ends", async () => {
+  let release = () => {};
+  const held = new Promise<void>((resolve) => (release = resolve));
+  const office = await notarised(() => held.then(() => "ok"), { concurrentCalls: 2 });
+  const { send } = await rawClient(office);
+  const open = Promise.all([send(), send()]);
+  await expect.poll(() => office.model.requests.length).toBe(2);
+  expect(await send()).toMatchObject({ refusal: "rate_limited" });
+  release();
+  await open;
+  expect(await send()).toHaveProperty("delivery");
 });
 
 test("200 streams are open at once, and no more are let in than a shared ceiling can pay for", async () => {

@@ -1,4 +1,6 @@
+import { once } from "node:events";
 import { readFileSync } from "node:fs";
+import { createServer } from "node:net";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { storedEvidence } from "../../src/hosts/audit/stored.ts";
@@ -14,13 +16,25 @@ export const PROVEN = { integrity: "verified", exchanges: "verified", complete: 
 export const statuses = ({ claims }: Report) =>
   Object.fromEntries(Object.entries(claims).map(([name, { status }]) => [name, status]));
 
+let ports = (process.pid * 101) % 20_000;
+
+/** A free port below those that the system hands out, so that no other test takes it while its notary is down. */
+export async function steadyPort(): Promise<number> {
+  const port = 10_000 + (ports++ % 20_000);
+  const probe = createServer().listen(port, "127.0.0.1");
+  const isFree = await once(probe, "listening").then(Boolean, () => false);
+  if (!isFree) return steadyPort();
+  await once(probe.close(), "close");
+  return port;
+}
+
 /** A project, a scripted model, and a notary in this process that holds the model's key. */
 export async function notarised(script: any, settings: any = {}, files: Record<string, string> = {}) {
   const box = scratch(files);
   const model = await box.model(script);
   const dir = join(box.root, "notary");
   const { route, ...rest } = settings;
-  const options = { port: 0, routes: [{ upstream: model.url, price: "3,15", ...route }], ...rest };
+  const options = { port: await steadyPort(), routes: [{ upstream: model.url, price: "3,15", ...route }], ...rest };
   const problems: string[] = [];
   const env = { HOME: box.root, SWORN_API_KEY: PROVIDER_KEY };
   const launch = (more = {}) => startNotary(dir, { ...options, ...more }, env, (problem) => problems.push(problem));
@@ -45,7 +59,7 @@ export async function notarised(script: any, settings: any = {}, files: Record<s
     stop,
     async restart(more = {}) {
       await stop();
-      notary = await launch({ port: Number(new URL(url).port), ...more });
+      notary = await launch(more);
     },
   };
 }

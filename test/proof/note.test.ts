@@ -37,10 +37,10 @@ test("base64 with junk or spare bits is refused", () => {
   for (const text of ["QR==", "QQ", "Q Q=", "QQ==QQ==", "-_-_"]) expect(decodeBase64(primitives, text)).toBeUndefined();
 });
 
-test("a note may have 16 signatures, but no control character", () => {
+test("a note may have 100 signatures, but no control character", () => {
   const note = newKey().note("text\n");
   const line = note.slice("text\n\n".length);
-  expect(parseNote(primitives, note + line.repeat(15))?.signatures).toHaveLength(16);
+  expect(parseNote(primitives, note + line.repeat(99))?.signatures).toHaveLength(100);
   expect(parseNote(primitives, note + line.repeat(100))).toBeUndefined();
   expect(parseNote(primitives, newKey().note("te\txt\n"))).toBeUndefined();
 });

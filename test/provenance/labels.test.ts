@@ -201,7 +201,7 @@ test("a file written just before a crash keeps the label", async () => {
   const box = await project();
   box.local.queue.push(bash("cp customers/a.csv copy.txt; echo > ready; sleep 60"));
   const run = box.sworn(["run", "-m", "local/m", "Copy it"]);
-  await expect.poll(() => box.read("ready"), { timeout: 20_000 }).toBe("\n");
+  await expect.poll(() => box.read("ready")).toBe("\n");
   run.child.kill("SIGKILL");
   await run;
   const results = await box.turn(await box.start("hosted"), read("copy.txt"), read("notes.md"));

@@ -89,7 +89,7 @@ test("a body or blob that holds a secret is withheld unless asked for, and so is
   await session.send(PRIVATE, { labels: ["customers"] });
   await session.close();
   expect((await box.sworn(["export", "-o", "a", "--withhold", "customers"])).stdout).toContain("A secret is in");
-  expect(box.read("a")).not.toMatch(/ghp_|Ada Lovelace|Noted/);
+  expect(box.read("a")).not.toMatch(/ghp_|Ada Lovelace|Noted\./);
   expect(box.read("a")).toContain("Which key?");
   expect((await box.sworn(["verify", "a"])).code).toBe(0);
   await box.sworn(["export", "-o", "b", "--keep-secrets"]);

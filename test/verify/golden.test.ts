@@ -96,6 +96,15 @@ test("an import is unproven, and a plugin's own codec is not rebuilt", async () 
   });
 });
 
+test("a request under a quirk of a later Sworn is not rebuilt, and is no forgery", async () => {
+  const events = chat();
+  events.find(({ kind }) => kind === "request").body.digest = Buffer.alloc(32).toString("base64");
+  expect((await check(pack(events, forger))).claims.exchanges.status).toBe("failed");
+  events.find(({ kind }) => kind === "route").body.quirks.later = true;
+  const { exchanges } = (await check(pack(events, forger))).claims;
+  expect(exchanges).toMatchObject({ status: "self-attested", data: { requests: 3, rebuilt: 2 } });
+});
+
 test("changed line endings are named as the cause, and do not matter to a proof", async () => {
   const saved = (name: string) => Buffer.from(`\uFEFF${spec(name).toString().replaceAll("\n", "\r\n")}`);
   expect((await check(saved("golden/chat.jsonl"))).claims.integrity.cause).toContain("line endings");

@@ -60,7 +60,7 @@ async function eventful() {
   await main.branch(leaf);
   await session.send("Fourth.");
   const hung = session.send("Fifth.");
-  await expect.poll(() => model.requests.length, { timeout: 20_000 }).toBe(script.length + 1);
+  await expect.poll(() => model.requests.length).toBe(script.length + 1);
   await Promise.all([session.cancel(), hung]);
   await session.close();
   const verify = (bytes: Uint8Array, blobs = session.blobs) =>

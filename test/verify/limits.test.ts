@@ -1,9 +1,12 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { primitives } from "../../src/plugin/index.ts";
+import { notarialText, parseNotarial } from "../../src/proof/notarial.ts";
 import { verifyFile } from "../../src/verify/file.ts";
+import { readBundle, verify } from "../../src/verify/index.ts";
 import { bash, call, scratch } from "../support/index.ts";
 import { newKey, pack, unpack } from "./forger.mjs";
+import { spec, trust } from "./spec.ts";
 
 test("a record that is all branches is refused at the stated limit", async () => {
   const [first] = unpack(readFileSync(new URL("../../spec/golden/chat.jsonl", import.meta.url)));
@@ -17,6 +20,27 @@ test("a record that is all branches is refused at the stated limit", async () =>
     status: "failed",
     cause: expect.stringContaining("verifier's limit"),
   });
+});
+
+test("a notary's note may have 16,384 characters", () => {
+  const key = newKey();
+  const grant = (client: string) =>
+    key.note(notarialText("grant", { id: "0".repeat(32), session: "s", key: "k", client, spent: "0", time: 0 }));
+  const ofLength = (length: number) => parseNotarial(primitives, "grant", grant("x".repeat(length - grant("").length)));
+  expect(ofLength(16_384)).toBeDefined();
+  expect(ofLength(16_385)).toBeUndefined();
+});
+
+test("a bundle may have 64 cosigned checkpoints", async () => {
+  const evidence = readBundle(primitives, spec("golden/notarised.sworn"));
+  const note = evidence.attachments.get("heads/cosigned/0")!;
+  const withCopies = async (length: number) => {
+    const copies = Array.from({ length }, (_, at) => [`heads/cosigned/${at}`, note] as const);
+    const attachments = new Map([...evidence.attachments, ...copies]);
+    return (await verify({ ...evidence, attachments }, trust, primitives)).claims.witnessed;
+  };
+  expect((await withCopies(64)).status).toBe("verified");
+  expect(await withCopies(65)).toMatchObject({ status: "failed", cause: expect.stringContaining("over 64") });
 });
 
 test("erase and --withhold point out results and file versions with the same text", async () => {

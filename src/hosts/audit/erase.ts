@@ -7,11 +7,12 @@ import type { Store } from "../../core/seams.ts";
 import { projectKey } from "../../plugin/index.ts";
 import { primitives } from "../../plugin/primitives.ts";
 import { eraseCopies } from "../../plugins/versions/erase.ts";
+import { blobNames } from "../../proof/blobs.ts";
 import { readEvents } from "../../proof/record.ts";
 import type { Agent } from "../../sdk/agent.ts";
-import { blobNames } from "../../verify/blobs.ts";
-import { hollowOut, planRemoval, type Removal } from "../../verify/hollow.ts";
+import { hollowOut, planRemoval, type Removal, whatStays } from "../../verify/hollow.ts";
 import { repeaterOf } from "../../verify/repeats.ts";
+import { eventList } from "../../verify/words.ts";
 import { choose, labelled, withCopies } from "./choose.ts";
 import { forkedFrom, readChecked, readSound, type Sound } from "./stored.ts";
 
@@ -22,7 +23,7 @@ export interface EraseOptions {
   dryRun?: boolean;
 }
 
-/** Yields what went from each session. The one named comes last, since copies are found by its bodies. */
+/** Yields sentences on what went from each session. The one named comes last, since copies are found by its bodies. */
 export async function* erase(agent: Agent, store: Store, id: string, { choices, reason, dryRun }: EraseOptions) {
   const named = await readSound(store, id);
   const own = choose(named.events, choices);
@@ -38,7 +39,13 @@ export async function* erase(agent: Agent, store: Store, id: string, { choices, 
     const snapshots = dryRun ? undefined : dropSnapshots(agent, member);
     const copies = await dropCopies(agent, member, events, dryRun);
     if (!dryRun) await removeBodies(store, member.id, new Set(removal.events));
-    yield { session: member.id, ...removal, snapshots, copies };
+    const verb = dryRun ? "Would erase" : "Erased";
+    yield `${verb} in session ${member.id}, with copies and request salts: ${eventList(removal.events, Infinity)}.`;
+    for (const path of copies?.erased ?? []) yield `${verb} its copy in ${path}`;
+    for (const path of copies?.left ?? [])
+      yield `Still there, with some of the same text, and not this session's work: ${path}`;
+    if (snapshots) yield `Copies of the project's files are in use by an open turn. Delete them later: ${snapshots}`;
+    yield* whatStays(removal);
   }
   if (!damaged.length) return;
   const places = damaged.map(({ location }) => location).join(", ");

@@ -7,7 +7,7 @@ import { holdsSecret } from "../../plugin/secrets.ts";
 import { blobsIn, prunedIn, readBlob } from "../../proof/blobs.ts";
 import { writeBundle } from "../../verify/bundle.ts";
 import { linkedSession } from "../../verify/evidence.ts";
-import { hollowOut, planRemoval } from "../../verify/hollow.ts";
+import { hollowOut, planRemoval, whatStays } from "../../verify/hollow.ts";
 import { parentOf } from "../../verify/links.ts";
 import { counted, eventList } from "../../verify/words.ts";
 import { gatherAttachments } from "./attachments.ts";
@@ -65,8 +65,8 @@ export async function exportSession(machine: Machine, id: string, { withhold, se
   const blobs = new Map<string, Uint8Array>();
   let record = session.bytes;
   for (const [member, picked] of chosen) {
-    const { events, mayQuote, repeat } = await planRemoval(member.events, picked, { primitives, evidence: member });
-    const gone = new Set(events);
+    const removal = await planRemoval(member.events, picked, { primitives, evidence: member });
+    const gone = new Set(removal.events);
     const bytes = hollowOut(member.bytes.subarray(0, member.heads.at(-1)?.end ?? 0), gone);
     if (member === session) record = bytes;
     else attachments.set(linkedSession(member.id), bytes);
@@ -75,11 +75,8 @@ export async function exportSession(machine: Machine, id: string, { withhold, se
       if (!blobs.has(ref.blob) && !pruned.has(ref.blob))
         blobs.set(ref.blob, await readBlob(primitives, member.blobs, ref));
     }
-    if (events.length) notes.push(`${place(member)}Withheld, with copies and request salts: ${eventList(events)}.`);
-    if (repeat.length)
-      notes.push(`${place(member)}Still there, with some of the same text: ${eventList(repeat, 100)}.`);
-    if (mayQuote.length)
-      notes.push(`${place(member)}Still there, and may quote what was withheld: ${eventList(mayQuote, 100)}.`);
+    if (gone.size) notes.push(`${place(member)}Withheld, with copies and request salts: ${eventList([...gone])}.`);
+    notes.push(...whatStays(removal).map((sentence) => place(member) + sentence));
   }
   const torn = session.bytes.length - (session.heads.at(-1)?.end ?? 0);
   if (torn)

@@ -38,7 +38,7 @@ export function outcomeFor({ task }: Job, session: Session, paths: Paths) {
   return async (end: TurnResult, unseen: string[]): Promise<Outcome> => {
     const { id, state, head } = session;
     const secrets = credentials?.secrets() ?? [];
-    const machine = { store: store as Store, paths, env: process.env };
+    const machine = { store: store as Store, paths };
     const exported = await exportSession(machine, id, { withhold: [], secrets, flows });
 
     // What the bundle withholds must not leave beside it, in the patch or the result.

@@ -135,7 +135,10 @@ export const METHODS: Record<string, Method> = {
   ),
   verify: method(
     { ...place, target: maybeText, trust: maybeText, require: z.optional(z.array(text)) },
-    async (params, peer) => (await import("./verify.ts")).verifyTarget(agentFor(params, peer), params),
+    async (params, peer) => {
+      const { verifyTarget } = await import("../audit/local.ts");
+      return JSON.parse((await verifyTarget(agentFor(params, peer), params.target, { ...params, json: true })).text);
+    },
   ),
   watch: method({ session: text, from: z.optional(seq) }, ({ session, from }, peer) => peer.watch(session, from)),
   unwatch: method({ session: text }, ({ session }, peer) => peer.unwatch(session)),

@@ -50,7 +50,7 @@ export function createApi(home: Agent, place: Place) {
   const rooms = new Map<string, Room>();
   const streamOf = createStreams();
   const known = new Map<string, SessionSummary>();
-  const machine = { store: place.store, paths: home.paths, env: process.env };
+  const machine = { store: place.store, paths: home.paths };
 
   function roomOf(id: string): Room {
     if (!/^[\w-]{1,128}$/.test(id)) throw new SwornError("usage", "That is not a session id.");

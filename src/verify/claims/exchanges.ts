@@ -23,7 +23,9 @@ function byTheRecord({ rebuilt, withheld, foreign }: ReturnType<typeof requests>
   if (!total) return { status: "absent", cause: "No request was sent to a model." };
   const data = { requests: total, rebuilt: rebuilt.size };
   const matched = `${rebuilt.size} of ${counted(total, "request")} rebuilt from the record, byte for byte.`;
-  const notes = foreign.size ? [`Made by a plugin's own codec, and not rebuilt: ${eventList([...foreign])}.`] : [];
+  const notes = foreign.size
+    ? [`Made by a plugin's own codec or a later Sworn, and not rebuilt: ${eventList([...foreign])}.`]
+    : [];
   const [request] = withheld;
   const event = request ?? events.find(({ kind, body }) => kind === "reply" && !body)?.seq;
   if (event === undefined)

@@ -1,8 +1,7 @@
 // The commitments and checkpoints hold before any claim starts. This adds keys, blobs, order and what is missing.
-import { messageOf } from "../../core/errors.ts";
-import { type Entry, isKind } from "../../core/events.ts";
+import { codeOf, messageOf } from "../../core/errors.ts";
+import { type BlobRef, type Entry, isKind } from "../../core/events.ts";
 import { blobsIn, prunedIn } from "../../proof/blobs.ts";
-import { checkBlob } from "../blobs.ts";
 import { type Audit, type Claim, Refutation } from "../claim.ts";
 import { checkAncestry } from "../links.ts";
 import { order } from "../order.ts";
@@ -76,14 +75,14 @@ function hollows({ record: { events }, evidence }: Audit) {
 }
 
 /** Returns the events whose blobs were not supplied. */
-async function checkBlobs({ evidence, primitives }: Audit, events: Entry[], needed = false): Promise<number[]> {
+async function checkBlobs(audit: Audit, events: Entry[], needed = false): Promise<number[]> {
   const checked = new Map<string, string>();
   const lacking = new Set<number>();
   const pruned = prunedIn(events);
   for (const { seq, body } of events) {
     for (const ref of blobsIn(body)) {
       const id = `${ref.sha256} ${ref.size} ${ref.blob}`;
-      const found = checked.get(id) ?? (await checkBlob(primitives, evidence.blobs, ref));
+      const found = checked.get(id) ?? (await checkBlob(audit, ref));
       checked.set(id, found);
       if (found === "altered") throw new Refutation(`Its stored file ${ref.blob} was altered.`, seq);
       if (found !== "missing" || pruned.has(ref.blob)) continue;
@@ -92,4 +91,20 @@ async function checkBlobs({ evidence, primitives }: Audit, events: Entry[], need
     }
   }
   return [...lacking];
+}
+
+/** Hashes as it streams, since spilled output can be very large. */
+async function checkBlob({ evidence: { blobs }, primitives }: Audit, ref: BlobRef) {
+  const hasher = primitives.hasher();
+  let size = 0;
+  try {
+    for await (const chunk of blobs.stream(ref.blob)) {
+      hasher.update(chunk);
+      size += chunk.length;
+    }
+  } catch (error) {
+    if (codeOf(error) === "not_found") return "missing";
+    throw error;
+  }
+  return size === ref.size && primitives.toBase64(hasher.digest()) === ref.sha256 ? "sound" : "altered";
 }

@@ -1,5 +1,4 @@
 import type { Command } from "commander";
-import { eventList } from "../../../verify/words.ts";
 import { agentFrom, withFolderFlag } from "../flags.ts";
 import { print } from "../output.ts";
 
@@ -17,19 +16,9 @@ export default function (command: Command): void {
       const { id } = await agent.read(wanted);
       let any = false;
       await agent.withSeams(async (seams) => {
-        for await (const done of erase(agent, seams.use("store"), id, { ...flags, choices: splitChoices(events) })) {
+        for await (const line of erase(agent, seams.use("store"), id, { ...flags, choices: splitChoices(events) })) {
           any = true;
-          const verb = flags.dryRun ? "Would erase" : "Erased";
-          print(
-            `${verb} in session ${done.session}, with copies and request salts: ${eventList(done.events, Infinity)}.`,
-          );
-          for (const path of done.copies?.erased ?? []) print(`${verb} its copy in ${path}`);
-          for (const path of done.copies?.left ?? [])
-            print(`Still there, with some of the same text, and not this session's work: ${path}`);
-          if (done.repeat.length) print(`Still there, with some of the same text: ${eventList(done.repeat, 100)}.`);
-          if (done.snapshots)
-            print(`Copies of the project's files are in use by an open turn. Delete them later: ${done.snapshots}`);
-          if (done.mayQuote.length) print(`Still there, and may quote it: ${eventList(done.mayQuote, 100)}.`);
+          print(line);
         }
       });
       if (!any) print("That is already erased.");

@@ -1,15 +1,9 @@
 import type { Command } from "commander";
+import type { VerifyOptions } from "../../audit/local.ts";
 import { agentFrom, withFolderFlag } from "../flags.ts";
 import { print } from "../output.ts";
 
-interface Flags {
-  cd?: string;
-  trust?: string;
-  require?: string[];
-  commit?: string;
-  json?: boolean;
-  printTrust?: boolean;
-}
+type Flags = VerifyOptions & { cd?: string; printTrust?: boolean };
 
 export default function (command: Command): void {
   withFolderFlag(command)
@@ -24,24 +18,10 @@ export default function (command: Command): void {
 }
 
 async function run(target: string | undefined, flags: Flags): Promise<void> {
-  const { present, readTrust, requiredClaims } = await import("../../audit/check.ts");
-  const { namesFile, ownTrust, verifyPath, verifyStored } = await import("../../audit/local.ts");
-  const { openRepository } = await import("../../audit/repository.ts");
-  const required = requiredClaims(flags.require);
+  const { ownTrust, verifyTarget } = await import("../../audit/local.ts");
   const agent = await agentFrom({ cd: flags.cd });
-  const own = () => agent.withSeams(async (seams) => ownTrust(seams));
-  if (flags.printTrust) return print(JSON.stringify(await own(), null, 2));
-
-  const trust = flags.trust === undefined ? await own() : readTrust(flags.trust);
-  const repository = await openRepository(agent.cwd, flags.commit);
-  const report =
-    target !== undefined && namesFile(target)
-      ? await verifyPath(target, trust, repository)
-      : await agent.withSeams(async (seams) => {
-          const machine = { store: seams.use("store"), paths: agent.paths };
-          return verifyStored(machine, (await agent.read(target)).id, trust, repository);
-        });
-  const { text, status } = present(report, { required, trustFile: flags.trust, json: flags.json });
+  if (flags.printTrust) return print(JSON.stringify(await agent.withSeams(async (seams) => ownTrust(seams)), null, 2));
+  const { text, status } = await verifyTarget(agent, target, flags);
   print(text);
   process.exitCode = status;
 }

@@ -1,0 +1,54 @@
+import { existsSync, readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { clientOf, PROVEN, statuses } from "../../notary/support.ts";
+import { scratch } from "../../support/index.ts";
+import { CAPPED, MB } from "./support.ts";
+
+test("a bundle fits in a page up to 256 MB, and past that is still exported as a bundle", async () => {
+  const box = scratch();
+  await box.model([]);
+  const session = await box.start();
+  async function exportWith(megabytes: number, out: string) {
+    const output = await session.blobs.put(Buffer.alloc(megabytes * MB));
+    session.main.append({ kind: "subresult", body: { call: "own", status: "ok", text: "saved", output } });
+    await session.commit();
+    return box.sworn(["export", "--keep-secrets", "--out", out], { env: CAPPED });
+  }
+  expect(await exportWith(255, "fits.html")).toMatchObject({ code: 0 });
+  expect(statSync(box.path("fits.html")).size).toBeGreaterThan(340 * MB);
+  expect(await exportWith(1, "over.html")).toMatchObject({ code: 1, stderr: expect.stringContaining("as a .sworn") });
+  expect(existsSync(box.path("over.html"))).toBe(false);
+  expect(await exportWith(0, "over.sworn")).toMatchObject({ code: 0 });
+  expect(await box.sworn(["verify", "over.sworn"], { env: CAPPED })).toMatchObject({ code: 0 });
+});
+
+test("a notary and witness that go silent are waited for as long as stated, and nothing is lost", async () => {
+  const box = scratch();
+  const dir = join(box.root, "notary");
+  const flags = ["--dir", dir, "--port", "0", "--upstream", (await box.model([])).url, "--price", "3,15"];
+  const notary = box.sworn(["notary", ...flags]);
+  await expect.poll(() => notary.output.stdout).toContain("listening");
+  const url = /http\S+/.exec(notary.output.stdout)![0];
+  box.env.SWORN_NOTARY_TOKEN = readFileSync(join(dir, "token"), "utf8");
+  const client = clientOf(box, dir, url);
+  const session = await client.start();
+  const notices: string[] = [];
+  session.watch((update: any) => update.type === "notice" && notices.push(update.text));
+  await session.send("one");
+
+  notary.child.kill("SIGSTOP");
+  onTestFinished(() => void notary.child.kill("SIGCONT"));
+  const starting = box.sworn(["run", "--notary", url, "two"]);
+  await session.close();
+  expect(notices.join()).toMatch(/grant is still open.*no answer for 3 s.*Not yet witnessed.*not answer in time/s);
+  expect((await client.audit(session.id)).claims.complete.status).toBe("self-attested");
+  const refused = (seconds: number) => ({ code: 1, stderr: expect.stringContaining(`no answer for ${seconds} s`) });
+  expect(await box.sworn(["witness", "--notary", url])).toMatchObject(refused(10));
+  expect(await starting).toMatchObject(refused(15));
+
+  notary.child.kill("SIGCONT");
+  await (await client.open({}, session.id)).close();
+  expect(await box.sworn(["witness", "--notary", url])).toMatchObject({ code: 0 });
+  expect(statuses(await client.audit(session.id))).toMatchObject({ ...PROVEN, witnessed: "verified" });
+});
