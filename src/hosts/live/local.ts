@@ -124,8 +124,7 @@ export class LocalLive implements Live {
     const id = `${USER_SHELL}-${this.session.state.events.length}-${this.shells++}`;
     const result = await main.call("bash", { command }, id);
     if (!line.startsWith("!!")) {
-      const shown = (await this.session.find("masker")?.mask(command)) ?? command;
-      const text = `The user ran this command:\n$ ${shown}\n${result.text}`;
+      const text = `The user ran this command:\n$ ${await this.session.mask(command)}\n${result.text}`;
       main.append({ kind: "note", body: { from: USER_SHELL, text } });
     }
     await this.session.commit();

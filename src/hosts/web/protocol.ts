@@ -13,10 +13,6 @@ export interface Frame {
 
 export const HEARTBEAT_MS = 15_000;
 
-/** The largest image that a session takes fits, in base64. */
-export const LARGEST_BODY = 80 * 2 ** 20;
-export const TOO_LARGE = "The message is over 80 MB. Attach fewer or smaller images.";
-
 export interface Listing {
   /** The folder that the server was started in. */
   cwd: string;

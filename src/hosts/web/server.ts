@@ -9,9 +9,11 @@ import { codeOf, messageOf, SwornError } from "../../plugin/index.ts";
 import type { Agent } from "../../sdk/agent.ts";
 import { createApi } from "./api.ts";
 import { createGuard } from "./guard.ts";
-import { LARGEST_BODY, TOO_LARGE } from "./protocol.ts";
 import type { Place } from "./room.ts";
 
+/** The largest image that a session takes fits, in base64. */
+const LARGEST_BODY = 80 * 2 ** 20;
+const TOO_LARGE = "The message is over 80 MB. Attach fewer or smaller images.";
 const STATUS = { not_found: 404, denied: 403, locked: 409, limit: 413 } as const;
 
 export interface WebOptions extends Omit<Place, "paths"> {

@@ -170,6 +170,7 @@ test("find a stored session, resume it, and branch with the files put back", asy
   await expect.poll(() => page.locator(".entry").count()).toBe(1);
   await page.locator(".entry").click();
   await see(page, "A heron.", ".transcript");
+  await see(page, "events, not checked", ".status");
   await say(page, "Write it down");
   await turnsEnded(page, 2);
   expect(model.requests[2]?.raw.toString()).toContain("A heron.");
@@ -279,17 +280,6 @@ test("code past 20,000 characters is not coloured, and a reply past 300,000 is p
     .evaluateAll((all) => all.map((reply) => reply.querySelectorAll(".is-keyword, strong").length));
   expect(marks).toEqual([1, 0, 1, 0]);
   expect(await page.locator(".prose").last().textContent()).toBe(prose(300_001));
-});
-
-test("a message of over 80 MB is refused by name, and stays in the editor", async () => {
-  const box = scratch({ "huge.png": Buffer.alloc(61 * 2 ** 20) });
-  const page = await visit((await serve(box, await box.model([]))).url);
-  await page.getByLabel("Add image").setInputFiles(box.path("huge.png"));
-  await see(page, "huge.png");
-  await say(page, "Look at this");
-  await see(page, "The message is over 80 MB");
-  await see(page, "huge.png");
-  expect(await editor(page).inputValue()).toBe("Look at this");
 });
 
 test("more tabs than a browser has connections all follow the session, and can all act", async () => {

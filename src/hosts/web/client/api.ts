@@ -1,5 +1,3 @@
-import { LARGEST_BODY, TOO_LARGE } from "../protocol.ts";
-
 export class Refusal extends Error {
   constructor(
     readonly status: number,
@@ -13,13 +11,10 @@ const token = new URLSearchParams(location.search).get("token");
 
 /** A POST if there is a body. */
 export async function request(path: string, body?: object, signal?: AbortSignal): Promise<Response> {
-  const json = body && JSON.stringify(body);
-  // The server hangs up on such a body, and a browser that is still sending never reads why.
-  if (json && json.length > LARGEST_BODY) throw new Refusal(413, TOO_LARGE);
   const response = await fetch(`/api/${path}`, {
     method: body ? "POST" : "GET",
     headers: { authorization: `Bearer ${token}`, "content-type": "application/json" },
-    body: json,
+    body: body && JSON.stringify(body),
     signal,
   }).catch(() => {
     throw new Error("The server cannot be reached. Is sworn web still running?");

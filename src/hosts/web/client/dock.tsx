@@ -111,6 +111,7 @@ export function Working({ since, steps }: { since: number; steps: number }) {
 export function Footer({ connection, actions }: { connection: Connection; actions: Actions }) {
   const { id, view, info, source } = connection;
   const { model, effort, context, cost, sandbox, branch, planning, goal, signed } = footerOf(view.state, info);
+  const recorded = `${plural(signed, "event")}${source === "stored" ? ", not checked" : " recorded"}`;
   const usage = hrefOf({ session: id, tab: "usage" });
   return (
     <footer class="status">
@@ -131,7 +132,7 @@ export function Footer({ connection, actions }: { connection: Connection; action
       {goal && <span class="subject">goal: {goal}</span>}
       <span class="spacer" />
       {source === "terminal" && <span>in a terminal</span>}
-      {signed > 0 && <a href={hrefOf({ session: id, tab: "proof" })}>{plural(signed, "event")} recorded</a>}
+      {signed > 0 && <a href={hrefOf({ session: id, tab: "proof" })}>{recorded}</a>}
     </footer>
   );
 }
