@@ -71,6 +71,8 @@ export interface Traits {
   commands?: "none" | "unwalled";
   /** Commands have the network whatever the walls say. */
   online?: boolean;
+  /** Paths at which the file methods find another workspace, which commands do not see. */
+  mounts?: string[];
 }
 
 /**
