@@ -4,9 +4,9 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Signer, SwornError } from "../core/index.ts";
 import * as proof from "../proof/index.ts";
-import { formatSubmission, leavesOf } from "../proof/witnessing.ts";
+import { formatSubmission } from "../proof/witnessing.ts";
 import { syncData, syncFolders } from "./disk.ts";
-import { headsFile, headsFolder } from "./heads.ts";
+import { headsFile, headsFolder, withoutIds } from "./heads.ts";
 import { httpRequest } from "./http.ts";
 import { tryLock } from "./lock.ts";
 import { replaceFile } from "./own-file.ts";
@@ -57,8 +57,9 @@ async function grow(paths: Paths, from: Mark, size = Infinity) {
   const tree = new proof.Tree(primitives, from.size, [...old]);
   const added: Uint8Array[] = [];
   let { offset } = from;
-  for (const { leaf, end } of leavesOf(bytes)) {
+  for (const { start, end } of proof.linesOf(bytes)) {
     if (tree.size === size) break;
+    const leaf = withoutIds(bytes.subarray(start, end - 1));
     tree.push(leaf);
     added.push(proof.leafHash(primitives, leaf));
     offset = from.offset + end;

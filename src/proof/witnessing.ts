@@ -11,10 +11,9 @@ const MAX_PROOF_LINES = 63;
 /** The last second of the year 9999. */
 const LATEST_TIME = 253_402_300_799n;
 
-/** Each whole line is a leaf, even one that a power cut tore. `end` is past its newline. */
-export function* leavesOf(log: Uint8Array): Generator<{ leaf: Data; start: number; end: number }> {
-  for (const { text, start, end } of linesOf(log)) yield { leaf: text ?? log.subarray(start, end - 1), start, end };
-}
+/** Each whole line is a leaf, even one that a power cut tore. */
+export const leavesOf = (log: Uint8Array): Data[] =>
+  Array.from(linesOf(log), ({ text, start, end }) => text ?? log.subarray(start, end - 1));
 
 /** The root in a leaf, if the leaf is a head of this session. */
 export function rootIn(primitives: Primitives, leaf: Data, session: string): string | undefined {

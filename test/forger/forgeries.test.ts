@@ -1,11 +1,11 @@
 // Each forgery is signed again with the runtime's own key, unless it says otherwise, and each test names the layer
 // that catches it. Those that nothing catches are listed in docs/threat-model.md.
-import { readFileSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { checkLatest } from "../../src/hosts/notary/check.ts";
 import { tool, z } from "../../src/index.ts";
-import { appendHead, headsFile } from "../../src/plugin/heads.ts";
+import { appendHead } from "../../src/plugin/heads.ts";
 import { NotaryClient } from "../../src/plugin/notary-api.ts";
 import { primitives } from "../../src/plugin/primitives.ts";
 import { askWitness } from "../../src/plugin/witnesses.ts";
@@ -370,9 +370,11 @@ describe("forgeries that the notary's receipts cannot show", () => {
   });
 
   test("a heads log with the tell-tale heads taken out: witness", async () => {
-    const { forged, judge, honest, paths } = await scene();
+    const { forged, judge, honest } = await scene();
     const record = await forged(cut);
-    const log = Buffer.from(`${readFileSync(headsFile(paths), "utf8").split("\n").slice(0, 4).join("\n")}\nx\nx\nx\n`);
+    const log = Buffer.from(
+      `${String(honest.attachments.get("heads/log")).split("\n").slice(0, 4).join("\n")}\nx\nx\nx\n`,
+    );
     expectCaught(
       await judge(record, new Map([...honest.attachments, ["heads/log", log]])),
       "witness",

@@ -88,7 +88,7 @@ test("many processes write one heads log", async () => {
   box.write("~/.config/sworn/config.jsonc", JSON.stringify({ witnesses: urls }));
   const runs = await Promise.all([1, 2, 3, 4].map(() => box.run("--json", "hello")));
   await ask();
-  expect(readFileSync(headsFile(paths), "utf8").match(/^\{.*\}$/gm)).toHaveLength(4);
+  expect(readFileSync(headsFile(paths), "utf8").match(/^\w+ \{.*\}$/gm)).toHaveLength(4);
   for (const { stdout } of runs) {
     const { session } = JSON.parse(stdout.trim().split("\n").at(-1) as string);
     expect((await verdict({}, session)).status).toBe("verified");
@@ -96,10 +96,11 @@ test("many processes write one heads log", async () => {
 });
 
 test("a witnessed bundle shows neither the id nor the size of another session, nor which heads go together", async () => {
-  const { box, ask, verdict } = await witnessed();
+  const { box, paths, ask, verdict } = await witnessed();
   const other = await box.start();
   for (const text of ["one", "two"]) await other.send(text);
   await other.close();
+  appendFileSync(headsFile(paths), `${other.id}\n${other.id} \xff`, "latin1"); // as power cuts leave them
   const { session } = await box.agent().run("shown");
   await ask();
   expect((await verdict({}, session)).status).toBe("verified");
@@ -107,7 +108,7 @@ test("a witnessed bundle shows neither the id nor the size of another session, n
   await box.sworn(["export", session, "--out", "run.sworn"]);
   expect(box.read("run.sworn")).not.toContain(other.id);
   const log = readBundle(primitives, readFileSync(box.path("run.sworn"))).attachments.get("heads/log")!;
-  const leaves = Buffer.from(log).toString().trim().split("\n");
+  const leaves = Buffer.from(log).toString().match(/^\{.*/gm)!;
   const values = leaves.flatMap((leaf) => Object.values(JSON.parse(leaf)));
   expect([...new Set(values)]).toEqual(Array(6).fill(expect.stringMatching(/^[\w+/]{43}=$/)));
 });

@@ -1,9 +1,8 @@
 import { existsSync, readFileSync } from "node:fs";
-import { headsFile } from "../../plugin/heads.ts";
+import { headsFile, withoutIds } from "../../plugin/heads.ts";
 import type { Paths } from "../../plugin/paths.ts";
-import { primitives } from "../../plugin/primitives.ts";
 import { cosignedCheckpoints } from "../../plugin/witnesses.ts";
-import { COSIGNED, HEADS_LOG, leavesOf, rootIn } from "../../proof/witnessing.ts";
+import { COSIGNED, HEADS_LOG } from "../../proof/witnessing.ts";
 
 /**
  * The heads log and its cosignatures, which are verified with a stored session and go into its bundle. Other sessions'
@@ -15,7 +14,10 @@ export function gatherAttachments(paths: Paths, session: string): Map<string, Ui
   const checkpoints = cosignedCheckpoints(paths);
   const log = existsSync(headsFile(paths)) ? readFileSync(headsFile(paths)) : Buffer.alloc(0);
   const own: { start: number; end: number }[] = [];
-  for (const line of leavesOf(log)) if (rootIn(primitives, line.leaf, session)) own.push(line);
+  for (let start = log.indexOf(`${session} `); start >= 0; start = log.indexOf(`${session} `, start + 1)) {
+    const end = log.indexOf(0x0a, start) + 1;
+    if (end && (start === 0 || log[start - 1] === 0x0a)) own.push({ start, end });
+  }
   const [first] = own;
   if (!first) return new Map();
 
@@ -23,7 +25,7 @@ export function gatherAttachments(paths: Paths, session: string): Map<string, Ui
   const shown = Math.max(0, ...cosigned.map(({ offset }) => offset));
   const later = own.filter(({ start }) => start >= shown).map(({ start, end }) => log.subarray(start, end));
   return new Map([
-    [HEADS_LOG, Buffer.concat([log.subarray(0, shown), ...later])],
+    [HEADS_LOG, withoutIds(Buffer.concat([log.subarray(0, shown), ...later]))],
     ...cosigned.map(({ note }, at) => [`${COSIGNED}${at}`, Buffer.from(note)] as const),
   ]);
 }

@@ -14,7 +14,7 @@ export const splitChoices = (values: readonly string[]): string[] =>
 const RANGE = /^(\d+)(?:-(\d+))?$/;
 
 /** These say nothing of what their branch has seen, and a verifier needs them. */
-const BOOKKEEPING = /^(setup$|end$|(witness|labels|workspace|fork)\.)/;
+const BOOKKEEPING = /^(setup$|end$|(labels|workspace|fork)\.)/;
 
 /** An event has the labels of its branch even where its header does not, as when a message attaches a labelled file. */
 export function labelled(events: readonly Entry[], choices: readonly string[]): number[] {

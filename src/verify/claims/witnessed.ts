@@ -14,7 +14,7 @@ export const witnessed: Claim = (audit) => ({ conclude: ({ session }) => judge(a
 
 async function judge(audit: Audit, session: string): Promise<Verdict> {
   const { evidence, record, trust, primitives } = audit;
-  const leaves = Array.from(leavesOf(evidence.attachments.get(HEADS_LOG) ?? new Uint8Array()), ({ leaf }) => leaf);
+  const leaves = leavesOf(evidence.attachments.get(HEADS_LOG) ?? new Uint8Array());
   const sizes = new Map(record.heads.map(({ root, size }) => [root, size]));
   const heads: { index: number; size: number }[] = [];
   for (const [index, leaf] of leaves.entries()) {

@@ -6,7 +6,7 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
-import { appendHead, headsFile } from "../../../src/plugin/heads.ts";
+import { appendHead, headsFile, withoutIds } from "../../../src/plugin/heads.ts";
 import { primitives } from "../../../src/plugin/primitives.ts";
 import { askWitness } from "../../../src/plugin/witnesses.ts";
 import { checkRecord } from "../../../src/proof/record.ts";
@@ -63,7 +63,10 @@ test("Go's sumdb accepts the heads log's consistency proofs", async () => {
     for (let added = 0; added < 1 + ((round * round) % 23); added++) appendHead(agent.paths, `s${++size}`, "");
     await askWitness(agent.paths, signer, `http://${address}`);
   }
-  const leaves = readFileSync(headsFile(agent.paths), "utf8").trimEnd().split("\n");
+  const leaves = withoutIds(readFileSync(headsFile(agent.paths)))
+    .toString()
+    .trimEnd()
+    .split("\n");
   expect(sumdb({ keys: [signer.key], leaves, submissions })).toMatchObject({ status: 0, stdout: "40\n" });
   expect(sumdb({ keys: [signer.key], leaves, submissions: [submissions[9].replace(/^old \d+/, "old 3")] }).status).toBe(
     1,
