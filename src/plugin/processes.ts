@@ -1,15 +1,20 @@
 // Starts processes that cannot outlive the harness. Each leads a process group of its own, and only that is signalled.
 import { spawn } from "node:child_process";
+import { openSync } from "node:fs";
+import { Socket } from "node:net";
 import { constants } from "node:os";
-import { PassThrough, type Readable } from "node:stream";
+import { PassThrough, Readable, type Writable } from "node:stream";
 import type { Process, SpawnOptions } from "./index.ts";
 
 const GRACE_MS = 500;
 
 /** The harness holds the other end of descriptor 3, and the kernel closes it however the harness dies. */
 const LIFELINE = `trap '' TERM; { read -ru 3; kill -TERM 0; sleep ${GRACE_MS / 1000}; kill -KILL 0; } </dev/null &>/dev/null & exec 3<&-`;
-/** Node's pipes are sockets, on which `>/dev/stdout` fails. */
-const REAL_PIPE = "exec > >(exec cat 2>&-)";
+/**
+ * Node's pipes are sockets, on which Linux refuses `>/dev/stdout`. So bash makes a true pipe, says where in /proc its
+ * other end is, and waits until the harness has opened that.
+ */
+const REAL_PIPE = `exec 4< <(:) 5>&1 >/dev/fd/4; read -r pid _ </proc/self/stat; printf /proc/$pid/fd/4 >&5; read -ru 3; exec 4<&- 5>&-`;
 
 export interface Start {
   bash: string;
@@ -37,26 +42,44 @@ function killer(leader: number | undefined, ask: NodeJS.Signals, ended: Promise<
 const statusOf = (code: number | null, signal: NodeJS.Signals | null) =>
   code ?? 128 + (signal ? constants.signals[signal] : 0);
 
+// Node throws away what nobody is reading when a child exits. A listener counts as reading.
+const kept = <T extends Readable>(stream: T) => stream.on("readable", () => {});
+
+/** Where it cannot be opened, the lifeline is cut, and the process ends as one that failed to start. */
+async function takePipe(said: Readable, lifeline: Writable): Promise<Readable> {
+  try {
+    const [path] = await said.take(1).toArray();
+    const pipe = new Socket({ fd: openSync(path, "r"), writable: false });
+    lifeline.write("\n");
+    return kept(pipe);
+  } catch {
+    lifeline.destroy();
+    return kept(Readable.from([]));
+  }
+}
+
 export function startPiped({ bash, argv, env }: Start, realPipe = false): Process {
-  const script = [LIFELINE, ...(realPipe ? [REAL_PIPE] : []), `trap - TERM; exec "$@"`].join("; ");
+  const swaps = realPipe && process.platform === "linux";
+  const script = [...(swaps ? [REAL_PIPE] : []), LIFELINE, `trap - TERM; exec "$@"`].join("; ");
   const child = spawn(bash, ["--norc", "-pc", script, "sworn", ...argv], {
     cwd: "/",
     env,
     detached: true,
     stdio: ["pipe", "pipe", "pipe", "pipe"],
   });
-  // Node throws away what nobody is reading when a child exits. A listener counts as reading.
-  const kept = (stream: Readable) => stream.on("readable", () => {});
   const exited = new Promise<number>((resolve) => {
     child.on("exit", (code, signal) => resolve(statusOf(code, signal))).on("error", () => resolve(127));
   });
   child.stdin.on("error", () => {}); // Each write reports its own.
-  child.stdio[3]?.on("error", () => {});
-  const silent = new Promise((resolve) => child.stdout.on("close", resolve));
+  const lifeline = (child.stdio[3] as Writable).on("error", () => {});
+  const stdout = swaps ? takePipe(child.stdout, lifeline) : Promise.resolve(kept(child.stdout));
+  const silent = stdout.then((stream) => new Promise((resolve) => stream.on("close", resolve)));
   const kill = killer(child.pid, "SIGTERM", realPipe ? silent : exited);
   void exited.then(kill);
   return {
-    stdout: kept(child.stdout),
+    stdout: (async function* () {
+      yield* await stdout;
+    })(),
     stderr: kept(child.stderr),
     write: (data) =>
       new Promise((resolve, reject) => child.stdin.write(data, (error) => (error ? reject(error) : resolve()))),
