@@ -79,7 +79,7 @@ test("--fork goes on from before the tampering, and never from a stranger's reco
   await box.run("one");
   await box.run("two", "-c");
   const path = box.recordPath();
-  writeFileSync(path, readFileSync(path, "utf8").replace("1111", "9999"));
+  writeFileSync(path, readFileSync(path, "utf8").replace("BALANCE-1111", "BALANCE-9999"));
   const forked = await box.run("three", "--fork");
   expect(forked.code).toBe(0);
   expect(forked.stderr).toContain("is damaged at event");

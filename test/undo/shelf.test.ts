@@ -2,6 +2,7 @@
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
+import { Shelf } from "../../src/plugins/changes/shelf.ts";
 import { bash, bodies, call, scratch } from "../support/index.ts";
 
 const contentsUnder = (folder: string) =>
@@ -98,4 +99,22 @@ test("a save made while a command ran is named by undo, and outlasts the chance 
   expect(text).toContain("3 files: began, go, notes/mine\n");
   await session.send("go");
   expect(fs.readFileSync(`${/its copy is in (.*)/.exec(text)[1]}/notes/mine`, "utf8")).toBe("my save");
+});
+
+test("the shelf keeps 30 days and 1 GB, the newest first", () => {
+  const box = scratch();
+  const shelf = new Shelf(box.cwd);
+  const aged = (days: number, size: number) => {
+    const name = shelf.put(new Uint8Array());
+    const time = new Date(Date.now() - days * 86_400_000);
+    fs.truncateSync(box.path(name), size);
+    fs.utimesSync(box.path(name), time, time);
+    return name;
+  };
+  const [newer] = [aged(29, 1), aged(31, 1)];
+  shelf.prune();
+  expect(fs.readdirSync(box.cwd)).toEqual([newer]);
+  const newest = aged(1, 2 ** 30);
+  shelf.prune();
+  expect(fs.readdirSync(box.cwd)).toEqual([newest]);
 });
