@@ -40,6 +40,14 @@ test("a mount takes the files under its path, and a link cannot leave it", async
   await expect(box.start({ mounts: { ".": { type: "memory" } } })).rejects.toThrow("would cover the workspace");
 });
 
+test("grep and glob see into mounts", async () => {
+  const inMemory = { type: "memory", files: { "b.txt": "needle" } } as const;
+  const box = scratch({ "a.txt": "needle", "vendor/covered.txt": "needle" });
+  const { main } = await box.start({ mounts: { "/notes": inMemory, vendor: inMemory } });
+  expect((await main.call("grep", { pattern: "needle", path: "/notes" })).text).toBe("/notes/b.txt\n1:needle");
+  expect((await main.call("glob", { pattern: "*.txt" })).text).toBe("a.txt\nvendor/b.txt");
+});
+
 test("an E2B session records its walls, pauses its sandbox and returns to it", async () => {
   const box = scratch();
   const fake = fakeE2b(box.home);

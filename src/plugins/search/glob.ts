@@ -41,7 +41,7 @@ export const glob = tool({
     const skipped = ["(", "-name", ".git", "-o", "-name", "node_modules", ")", "-prune"];
     const plain = ["find", start, "-mindepth", "1", ...skipped, "-o", "-type", "f", "-print"];
     const { complete } = await runSearch(
-      { ripgrep, plain, walk: ({ listFiles }) => listFiles(context.workspace, start) },
+      { start, ripgrep, plain, walk: ({ listFiles }) => listFiles(context.workspace, start) },
       take,
       context,
     );

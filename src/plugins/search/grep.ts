@@ -45,7 +45,7 @@ export const grep = tool({
       return output.length < GATHERED;
     };
     const { complete, failed } = await runSearch(
-      { ripgrep, plain, walk: ({ grepFiles }) => grepFiles(context.workspace, start, query) },
+      { start, ripgrep, plain, walk: ({ grepFiles }) => grepFiles(context.workspace, start, query) },
       take,
       context,
     );

@@ -1,10 +1,11 @@
+import { posix } from "node:path";
 import { codeOf, SwornError, type ToolContext } from "../../plugin/index.ts";
+import { shellQuote } from "../../plugin/shells.ts";
+import { isUnder } from "../../plugin/walls.ts";
 
 const TIMEOUT_MS = 60_000;
-export const MAX_TEXT = 12 * 1024;
+const MAX_TEXT = 12 * 1024;
 const RIPGREP = ["--no-config", "--no-messages", "--hidden", "--no-require-git"];
-
-const quote = (word: string) => `'${word.replaceAll("'", `'\\''`)}'`;
 
 /** The path to search, relative to the root where it can be, so that results are short. Undefined if it is missing. */
 export async function startOf(path: string, { workspace }: ToolContext): Promise<string | undefined> {
@@ -14,6 +15,7 @@ export async function startOf(path: string, { workspace }: ToolContext): Promise
 }
 
 interface Search {
+  start: string;
   ripgrep: string[];
   plain: string[];
   walk(code: typeof import("./walk.ts")): AsyncIterable<string>;
@@ -22,18 +24,20 @@ interface Search {
 type Outcome = { complete: boolean; failed: boolean };
 const tooLong = () => new SwornError("limit", "The search took over a minute. Give a narrower path.");
 
-/** Where the workspace refuses commands, it goes through the files itself. */
+/** Where the workspace refuses commands, or has mounts that they do not see, it goes through the files itself. */
 export async function runSearch(
   search: Search,
   take: (text: string) => boolean,
   context: ToolContext,
 ): Promise<Outcome> {
-  try {
-    return await runCommand(search, take, context);
-  } catch (error) {
-    const commands = context.workspace.traits?.commands;
-    if (commands !== "none" && !(commands && codeOf(error) === "denied")) throw error;
-  }
+  const { root, traits: { commands, mounts = [] } = {} } = context.workspace;
+  const start = posix.resolve(root, search.start);
+  if (commands !== "none" && !mounts.some((mount) => isUnder(mount, start) || isUnder(start, mount)))
+    try {
+      return await runCommand(search, take, context);
+    } catch (error) {
+      if (!commands || codeOf(error) !== "denied") throw error;
+    }
   const deadline = Date.now() + TIMEOUT_MS;
   for await (const text of search.walk(await import("./walk.ts"))) {
     context.signal.throwIfAborted();
@@ -56,8 +60,8 @@ async function runCommand(
     ({ rgPath }) => rgPath,
     () => "",
   );
-  const command = `rg=${quote(ours)}; [ -x "$rg" ] || rg=$(type -P rg)
-if [ -n "$rg" ]; then exec "$rg" ${[...RIPGREP, ...ripgrep].map(quote).join(" ")}; else exec ${plain.map(quote).join(" ")}; fi`;
+  const command = `rg=${shellQuote(ours)}; [ -x "$rg" ] || rg=$(type -P rg)
+if [ -n "$rg" ]; then exec "$rg" ${[...RIPGREP, ...ripgrep].map(shellQuote).join(" ")}; else exec ${plain.map(shellQuote).join(" ")}; fi`;
   const enough = new AbortController();
   const decoder = new TextDecoder();
   const exit = await workspace.exec(command, {

@@ -39,7 +39,11 @@ function viewOf(base: Workspace, routes: Route[], walls: Walls, within: Workspac
 
   return {
     root,
-    traits: { ...base.traits, offDisk: base.traits?.offDisk || mountedBelow(root).length > 0 },
+    traits: {
+      ...base.traits,
+      offDisk: base.traits?.offDisk || mountedBelow(root).length > 0,
+      mounts: routes.map(({ prefix }) => prefix),
+    },
     resolve,
     within,
     exec: (command, options) => base.exec(command, options),
