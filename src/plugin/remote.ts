@@ -4,7 +4,7 @@ import { type ExecOptions, type Process, type SpawnOptions, SwornError, type Wal
 import type { Host, Parts } from "./parts.ts";
 import { type Commands, type Place, workspaceAt } from "./place.ts";
 import { CONTROL, Control, OWNER } from "./remote-control.ts";
-import { DRIVER, Shells, shellQuote, UNATTENDED } from "./shells.ts";
+import { DRIVER, READY, Shells, shellQuote, UNATTENDED, whenReady } from "./shells.ts";
 import type { Standing } from "./walls.ts";
 
 export interface Transport {
@@ -23,8 +23,6 @@ export interface Transport {
 
 /** The script comes as input, so that no login shell has to quote it. */
 const BOOT = `bash -lc 'IFS= read -rd "" script; eval "$script"'`;
-/** What a profile prints comes before this. */
-const READY = "\0sworn\0";
 /** Starts a session of its own. Its group ends with it, since a child that held its output would keep the channel open. */
 const ALONE = ["setsid", "-w", "bash", "-c", `"$@"; status=$?; trap '' TERM; kill -TERM 0; exit $status`, "sworn"];
 const PARTING_MS = 5000;
@@ -169,27 +167,11 @@ class Remote implements Place, Commands {
   /** Resolves once `check` has passed there and `script` is about to run. */
   private async launch(check: string, script: string): Promise<Process> {
     const process = await this.transport.start(BOOT);
-    process.write(`${check} || exit 125; printf '\\0sworn\\0'; ${script}\0`).catch(() => {}); // Its output then ends.
-    const output = process.stdout[Symbol.asyncIterator]();
-    let seen = Buffer.alloc(0);
-    while (!seen.includes(READY)) {
-      const next = await output.next();
-      if (next.done) throw await this.unreachable(process);
-      seen = Buffer.concat([seen, next.value]);
-    }
-    const rest = seen.subarray(seen.indexOf(READY) + READY.length);
-    async function* stdout() {
-      if (rest.length) yield rest;
-      yield* { [Symbol.asyncIterator]: () => output };
-    }
-    return { ...process, stdout: stdout() };
-  }
-
-  private async unreachable(process: Process): Promise<SwornError> {
-    const said: Uint8Array[] = [];
-    for await (const chunk of process.stderr) said.push(chunk);
-    const cause = Buffer.concat(said).toString().trim() || `exit ${await process.exited}`;
-    return new SwornError("unavailable", `Cannot work in ${this.root} on ${this.name}: ${cause}`);
+    process.write(`${check} || exit 125; ${READY}; ${script}\0`).catch(() => {}); // Its output then ends.
+    return whenReady(
+      process,
+      (cause) => new SwornError("unavailable", `Cannot work in ${this.root} on ${this.name}: ${cause}`),
+    );
   }
 }
 

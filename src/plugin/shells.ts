@@ -163,28 +163,36 @@ export class Shells {
   }
 }
 
-/** What a script says first, once it is inside the walls. No launcher's complaint holds a NUL. */
-export const READY = "printf '\\0'";
+const MARK = "\0sworn\0";
+/** What a script says once its launch has worked. A launcher's complaints and a profile's chatter come before it. */
+export const READY = "printf '\\0sworn\\0'";
 
-/** Waits for `READY`, and returns the process without it. A failure to launch is a `sandbox` error. */
-export async function whenReady(process: Process): Promise<Process> {
+/** Waits for `READY`, and returns the process with only the output that follows. */
+export async function whenReady(process: Process, failure = notStarted): Promise<Process> {
   const output = process.stdout[Symbol.asyncIterator]();
-  const said: Uint8Array[] = [];
-  async function* after(first: Uint8Array) {
-    if (first.length) yield first;
+  let seen = Buffer.alloc(0);
+  while (!seen.includes(MARK)) {
+    const next = await output.next();
+    if (next.done) throw failure(await lastWords(process, seen));
+    seen = Buffer.concat([seen, next.value]);
+  }
+  const rest = seen.subarray(seen.indexOf(MARK) + MARK.length);
+  async function* stdout() {
+    if (rest.length) yield rest;
     yield* { [Symbol.asyncIterator]: () => output };
   }
-  for (let next = await output.next(); !next.done; next = await output.next()) {
-    const at = next.value.indexOf(0);
-    if (at >= 0) return { ...process, stdout: after(next.value.subarray(at + 1)) };
-    said.push(next.value);
-  }
-  throw await launchFailure(process, said);
+  return { ...process, stdout: stdout() };
+}
+
+const notStarted = (cause: string) =>
+  new SwornError("sandbox", `The sandbox did not start, so nothing was run: ${cause}`);
+
+/** On a terminal, the complaint is in the `output`. */
+async function lastWords(process: Process, output?: Buffer): Promise<string> {
+  const said: Uint8Array[] = [];
+  for await (const chunk of process.stderr) said.push(chunk);
+  return String(Buffer.concat(said)).trim() || output?.toString().trim() || `exit ${await process.exited}`;
 }
 
 /** The error for a launcher that ended before it was ready. */
-export async function launchFailure(process: Process, said: Uint8Array[] = []): Promise<SwornError> {
-  for await (const chunk of process.stderr) said.push(chunk);
-  const cause = Buffer.concat(said).toString().trim() || `exit ${await process.exited}`;
-  return new SwornError("sandbox", `The sandbox did not start, so nothing was run: ${cause}`);
-}
+export const launchFailure = async (process: Process): Promise<SwornError> => notStarted(await lastWords(process));

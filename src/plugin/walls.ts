@@ -26,6 +26,9 @@ export const isUnder = (path: string, folder: string): boolean =>
 
 export const isGlob = (pattern: string): boolean => /[*?[{]/.test(pattern);
 
+/** The folders that a glob starts with, or the whole of a plain path. */
+export const fixedPart = (pattern: string): string => pattern.replace(/[^/]*[*?[{].*/, "");
+
 const tidy = (list: string[] = []) => [...new Set(list)].sort();
 
 /** Returns the function behind `within`, which makes one view for each root and set of walls. */

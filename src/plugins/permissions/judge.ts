@@ -1,6 +1,6 @@
-import { dirname, join, relative } from "node:path";
+import { dirname, relative } from "node:path";
 import type { Call, Lane, Settings, Verdict, Walls } from "../../plugin/index.ts";
-import { deniedReads, rulePatterns as patterns } from "../../plugin/walls.ts";
+import { deniedReads, fixedPart, isGlob, isUnder, rulePatterns as patterns } from "../../plugin/walls.ts";
 import { fitsPattern } from "../../rules/wildcard.ts";
 
 /** `*` stands for anything, and a last ` *` for nothing too. */
@@ -79,7 +79,7 @@ class Judgement {
    * A denial wins. Each `ask` holds until it is approved, unless a longer `allow` fits. To approve one grants nothing
    * else, since a project that is not trusted may have added it. `wide` is the test for the rules that restrict.
    */
-  private decide(kind: string, what: string, exact: (pattern: string) => boolean, wide = exact): { allowed: boolean } {
+  private allows(kind: string, what: string, exact: (pattern: string) => boolean, wide = exact): boolean {
     const denied = patterns(this.rules.deny, kind).find(wide);
     if (denied) this.deny(`${kind}(${denied})`);
     const [asks, approved] = [patterns(this.rules.ask, kind), patterns(this.approved, kind)];
@@ -87,7 +87,7 @@ class Judgement {
     for (const pattern of asks.filter(wide))
       if (pattern.length >= (allowed?.length ?? 0) && !approved.includes(pattern))
         this.ask(what, `${kind}(${pattern})`);
-    return { allowed: Boolean(allowed) || approved.some((pattern) => !asks.includes(pattern) && exact(pattern)) };
+    return Boolean(allowed) || approved.some((pattern) => !asks.includes(pattern) && exact(pattern));
   }
 
   private async command(text: string, network: boolean): Promise<void> {
@@ -108,9 +108,9 @@ class Judgement {
       const exact = (pattern: string) => fits(pattern, words.join(" "));
       const wide = (pattern: string) => readings(words).some((reading) => fits(pattern, reading.join(" ")));
       const [run, reach, pattern] = [`run ${words[0]}`, "use the network", patternFor(words)];
-      if (!this.decide("bash", run, exact, wide).allowed && this.blanket) this.ask(run, `bash(${pattern})`);
+      if (!this.allows("bash", run, exact, wide) && this.blanket) this.ask(run, `bash(${pattern})`);
       if (!online || LOCAL.test(words[0] ?? "")) continue;
-      if (!this.decide("network", reach, exact, wide).allowed && closed)
+      if (!this.allows("network", reach, exact, wide) && closed)
         this.ask(reach, `network(${pattern})`, "--allow-network");
     }
     // No command answers for this line, so no rule could.
@@ -123,7 +123,7 @@ class Judgement {
     const host = target !== true && URL.canParse(target) ? new URL(target).hostname.replace(/\.$/, "") : undefined;
     const [kind, name] = host ? ["host", host] : ["network", this.call.tool.name];
     const what = host ? `reach ${host}` : "use the network";
-    const { allowed } = this.decide(kind, what, (pattern) => fits(pattern.toLowerCase(), name.toLowerCase()));
+    const allowed = this.allows(kind, what, (pattern) => fits(pattern.toLowerCase(), name.toLowerCase()));
     this.walls.network = true;
     if (!allowed && !this.networkOpen)
       this.ask(what, name.includes("*") ? undefined : `${kind}(${name})`, "--allow-network");
@@ -135,20 +135,17 @@ class Judgement {
     const covering = new Set<string>();
     for (const pattern of patterns([...Object.values(this.rules).flat(), ...this.approved], kind)) {
       const full = await workspace.resolve(pattern);
-      const glob =
-        pattern.startsWith("/") || pattern.startsWith("~") ? [full, real] : [pattern, relative(workspace.root, real)];
+      const [against, subject] = /^[/~]/.test(pattern) ? [full, real] : [pattern, relative(workspace.root, real)];
       const { isMatch } = (await import("picomatch")).default;
-      const [against = "", subject] = glob;
-      if (`${real}/`.startsWith(join(full, "/")) || (subject && isMatch(subject, against, { dot: true })))
-        covering.add(pattern);
+      if (isUnder(real, full) || (subject && isMatch(subject, against, { dot: true }))) covering.add(pattern);
     }
     const opens = (folder: string) => workspace.within({ write: [folder] }).mayWrite(real);
     const outside = kind === "write" && !workspace.mayWrite(real);
     // A rule opens no more than --add-dir would, so one for a folder leaves the git hooks in it guarded.
-    const { allowed } = this.decide(
+    const allowed = this.allows(
       kind,
       `${kind} ${real}`,
-      (pattern) => covering.has(pattern) && (!outside || opens(pattern.replace(/[^/]*[*?[{].*/, ""))),
+      (pattern) => covering.has(pattern) && (!outside || opens(fixedPart(pattern))),
       (pattern) => covering.has(pattern),
     );
     if (!outside) return;
@@ -162,7 +159,7 @@ class Judgement {
     const parent = dirname(real);
     const tooWide = parent === "/" || parent === (await workspace.resolve("~"));
     const folder = tooWide || !opens(parent) || this.call.access.command !== undefined ? real : parent;
-    this.ask(`write ${real}`, /[*?[{]/.test(folder) ? undefined : `write(${folder})`, `--add-dir ${folder}`);
+    this.ask(`write ${real}`, isGlob(folder) ? undefined : `write(${folder})`, `--add-dir ${folder}`);
   }
 }
 
