@@ -1,10 +1,10 @@
 #!/bin/bash
-# The SSH workspace against a real sshd, and the real language servers.
+# The SSH workspace against a real sshd, fetch over TLS, and the real language servers.
 set -euo pipefail
 
-if [ ! -x /usr/sbin/sshd ] || ! command -v ssh >/dev/null; then
+if [ ! -x /usr/sbin/sshd ] || ! command -v ssh >/dev/null || ! command -v openssl >/dev/null; then
   flock /var/tmp/apt.lock sh -c 'apt-get update -qq &&
-    DEBIAN_FRONTEND=noninteractive apt-get install -qqy --no-install-recommends openssh-server openssh-client'
+    DEBIAN_FRONTEND=noninteractive apt-get install -qqy --no-install-recommends openssh-server openssh-client openssl'
 fi
 # As root, sshd wants this empty folder.
 mkdir -p /run/sshd

@@ -35,7 +35,7 @@ test("it shows the screen as drawn, what scrolled off it, and no secret that wra
   const { text } = await use({ text: "seq 100; printf 'wrong\\rRIGHT\\n'; cat key; echo", until: "ready>" });
   expect(text).toMatch(/\n1\n2\n[\s\S]*\n100\nRIGHT\n/);
   expect(text).not.toMatch(/0123456789|klmnop/);
-  await use({ text: "echo $((1+1))go; sleep 600", until: "2go" });
+  await use({ text: "sh -c 'echo $((1+1))go; exec sleep 600'", until: "2go" });
   expect((await use({ until: "never", timeout: 0.05 })).text).toContain("still running");
   expect((await use({ keys: ["ctrl-c"], until: "ready>" })).text).toMatch(/ready> ?$/);
   expect((await use({ keys: ["nonsense"] })).text).toContain("There is no key");

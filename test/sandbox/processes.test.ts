@@ -102,6 +102,6 @@ test("a launcher's failure is not a command's exit status", async () => {
   const shells = new Shells(() => space.spawn(["sh", "-c", "echo no namespaces >&2; exit 1"]));
   await expect(shells.exec("true", { onOutput() {} })).rejects.toMatchObject({
     code: "sandbox",
-    message: /no namespaces/,
+    message: expect.stringContaining("no namespaces"),
   });
 });

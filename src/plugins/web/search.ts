@@ -16,7 +16,7 @@ interface Provider {
 }
 
 const COUNT = 8;
-const TIMEOUT_MS = 30_000;
+const SECONDS = 30;
 
 const PROVIDERS: Record<Choice["provider"], Provider> = {
   brave: {
@@ -58,7 +58,7 @@ export function searchTool(host: Host, choice: Choice): Tool {
     const response = await httpRequest(url, {
       headers: { accept: "application/json", ...(body && { "content-type": "application/json" }), ...headers },
       body: body && [Buffer.from(JSON.stringify(body))],
-      signal: AbortSignal.any([signal, AbortSignal.timeout(TIMEOUT_MS)]),
+      signal,
     });
     const text = await response.text(2 ** 22);
     try {
@@ -78,7 +78,11 @@ export function searchTool(host: Host, choice: Choice): Tool {
     repeatable: true,
     access: () => ({ network: endpoint }),
     async run({ query }, { signal }) {
-      const found = await ask(query, signal);
+      const deadline = AbortSignal.timeout(SECONDS * 1000);
+      const found = await ask(query, AbortSignal.any([signal, deadline])).catch((error) => {
+        if (!deadline.aborted) throw error;
+        return `${choice.provider} took over ${SECONDS} seconds to answer. Try again.`;
+      });
       const labels = ["untrusted"];
       if (typeof found === "string") return { status: "error", text: `Error: ${found}`, labels };
       const entries = found.map(({ title, url, description, content }) =>

@@ -43,9 +43,15 @@ test.each(["ts", "py"])(
     const use = async (tool: string, args) => (await session.main.call(tool, args)).text;
     const ask = (action: string, more = {}) => use("lsp", { action, path: main, ...more });
     expect(await ask("diagnostics")).not.toContain("error");
-    expect(await use("edit", { path: main, old: "(1)", new: '("x")' })).toMatch(
-      /errors in this file:\n3:\d+ error: Argument/,
-    );
+    // An edit waits only briefly for its check, which a loaded machine can miss.
+    const breakIt = () => use("edit", { path: main, old: "(1)", new: '("x")' });
+    let edited = await breakIt();
+    while (edited.includes("not checked it yet")) {
+      await use("edit", { path: main, old: '("x")', new: "(1)" });
+      await ask("diagnostics");
+      edited = await breakIt();
+    }
+    expect(edited).toMatch(/errors in this file:\n3:\d+ error: Argument/);
     expect(await ask("definition", { name: "double", line: 3 })).toMatch(new RegExp(`^${lib}:1: .*double\\(n`));
     expect(await ask("hover", { name: "double", line: 3 })).toMatch(/double\(n: (number|int)\)/);
     expect(await ask("symbols", { name: "doubl" })).toContain(`${lib}:1: function double`);

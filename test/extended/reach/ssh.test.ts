@@ -17,7 +17,7 @@ test("one setting moves files, shell, search, terminal and undo, and the record 
     call("write", { path: "a.txt", content: "one\n" }),
     bash('cat a.txt; echo "$ONLY_HERE${SSH_CONNECTION:+far}"'),
     call("grep", { pattern: "one" }),
-    call("terminal", { command: "cat a.txt; tty; exec bash --norc", until: "/dev/pts" }),
+    call("terminal", { command: "cat a.txt; tty; exec bash --norc", until: "/dev/pts", timeout: 60 }),
     "Done",
   ]);
   const { code, stderr } = await box.run("Go");

@@ -36,9 +36,7 @@ test("npm can add to an entry that it has from the user's cache", async () => {
     "package.json": `{ "name": "app", "version": "1.0.0" }`,
   });
   outer("cd ../dep && npm pack && cd ../work && npm install --offline ../dep/dep-1.0.0.tgz");
-  await passes(
-    "npm ci && find $npm_config_cache/_cacache/index-v5 ! -type d -print0 | xargs -0 -n1 sh -c ': >>\"$0\"'",
-  );
+  await passes(`npm ci && for entry in "$npm_config_cache"/_cacache/index-v5/*/*/*; do echo >>"$entry" || exit; done`);
 });
 
 test("pytest runs with temp files, processes and a terminal", async () => {
