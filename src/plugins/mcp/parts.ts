@@ -86,6 +86,8 @@ export function mcpParts(host: Host): Parts {
     tools: names.map(entry),
     commands,
     policies: [policy],
+    // A tool's name may hold only a cut form of its server's, and label policies go by the whole.
+    policy: { servers: names },
     listeners: [
       (update) => {
         if (update.type === "event" && update.event.kind === "request")
