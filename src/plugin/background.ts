@@ -17,6 +17,16 @@ export function tell(lane: Lane, news: Pick<Message, "text" | "asOf"> & { from: 
   if (atRest) lane.resume().catch((error) => session.notice(messageOf(error)));
 }
 
+/** Runs `work`. If the signal is aborted before that ends, or already was, `cancel` is called. */
+export async function cancellable<T>(signal: AbortSignal | undefined, cancel: () => unknown, work: () => Promise<T>) {
+  // A cancel that fails has made the work fail too, which reports it.
+  const listener = () => void Promise.resolve(cancel()).catch(() => {});
+  const working = work();
+  if (signal?.aborted) listener();
+  else signal?.addEventListener("abort", listener);
+  return working.finally(() => signal?.removeEventListener("abort", listener));
+}
+
 /** Waits for `work`, but not past a cancel, a message that steers the lane, or the time. */
 export async function waitFor(work: Promise<unknown>, lane: Lane, seconds?: number): Promise<void> {
   const { signal, session } = lane;
@@ -28,16 +38,11 @@ export async function waitFor(work: Promise<unknown>, lane: Lane, seconds?: numb
   });
   const timer = seconds === undefined ? undefined : setTimeout(done, seconds * 1000);
   const unwatch = session.watch(({ type }) => type === "event" && isWanted() && done());
-  signal.addEventListener("abort", done);
-  await Promise.race([work, interrupted]).finally(() => {
+  await cancellable(signal, done, () => Promise.race([work, interrupted])).finally(() => {
     clearTimeout(timer);
     unwatch();
-    signal.removeEventListener("abort", done);
   });
 }
-
-export const masked = async ({ session }: Lane, text: string): Promise<string> =>
-  (await session.find("masker")?.mask(text)) ?? text;
 
 /** A lane, then its parent, and so on up to the user's. */
 export const ancestry = (lane: Lane): Lane[] => [lane, ...(lane.parent ? ancestry(lane.parent) : [])];

@@ -1,5 +1,6 @@
 // `sworn a2a`: version 1.0 of the Agent2Agent protocol, in its JSON-RPC binding.
-import { createHash, randomBytes, timingSafeEqual } from "node:crypto";
+import { hash, randomBytes, timingSafeEqual } from "node:crypto";
+import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { A2A_VERSION_HEADER, AGENT_CARD_PATH, AgentCard } from "@a2a-js/sdk";
@@ -84,7 +85,7 @@ async function respond(c: Context, card: AgentCard, transport: JsonRpcTransportH
 
 function appFor(card: AgentCard, tasks: Tasks, token: string): Hono {
   const transport = new JsonRpcTransportHandler(new Handler(card, tasks));
-  const digest = (text: string) => createHash("sha256").update(text).digest();
+  const digest = (text: string) => hash("sha256", text, "buffer");
   return new Hono()
     .get(`/${AGENT_CARD_PATH}`, (c) => c.json(AgentCard.toJSON(card) as object))
     .use(async (c, next) => {
@@ -104,11 +105,8 @@ export async function serveA2a(agent: Agent, options: A2aOptions) {
   if (!options.url && ["", "0.0.0.0", "::"].includes(host))
     throw new SwornError("usage", `The agent card needs an address that clients can use. Give it with --url.`);
   const server = createServer();
-  await new Promise<void>((resolve, reject) => {
-    server.once("error", (cause) =>
-      reject(new SwornError("usage", `Cannot listen on ${host}:${port} (${codeOf(cause)}). Check --host and --port.`)),
-    );
-    server.listen(port, host, resolve);
+  await once(server.listen(port, host), "listening").catch((cause) => {
+    throw new SwornError("usage", `Cannot listen on ${host}:${port} (${codeOf(cause)}). Check --host and --port.`);
   });
   const bound = server.address() as AddressInfo;
   const local = new URL(`http://${host.includes(":") ? `[${host}]` : host}:${bound.port}/`);

@@ -1,7 +1,9 @@
 // A context is a session, and a task is one turn of it.
-import { createHash, randomUUID } from "node:crypto";
+import { hash, randomUUID } from "node:crypto";
+import { once } from "node:events";
 import { type Part, Task, TaskArtifactUpdateEvent, TaskStatusUpdateEvent } from "@a2a-js/sdk";
 import { AgentEvent, type AgentExecutor, type ExecutionEventBus, type RequestContext } from "@a2a-js/sdk/server";
+import { cancellable } from "../../plugin/background.ts";
 import {
   codeOf,
   type EndReason,
@@ -108,8 +110,7 @@ export class Tasks implements AgentExecutor {
     const report = new Report({ taskId, contextId }, bus);
     const stop = new AbortController();
     const before = this.last.get(contextId);
-    const stopped = new Promise((resolve) => stop.signal.addEventListener("abort", resolve));
-    const ended = Promise.race([before, stopped])
+    const ended = Promise.race([before, once(stop.signal, "abort")])
       .then(() =>
         stop.signal.aborted ? report.end(CANCELLED) : this.turn(contextId, userMessage.parts, report, stop.signal),
       )
@@ -142,8 +143,7 @@ export class Tasks implements AgentExecutor {
       // Whether a label may go takes a wait, so a conversation that has one gives only its answer.
       session.watch((update) => (flows && session.main.state.labels.length) || report.see(update));
       const { text, images } = await messageFrom(parts, session);
-      signal.addEventListener("abort", () => session.cancel().catch(() => {})); // `send` reports a record that has failed
-      if (!signal.aborted) result = await session.send(text, { images });
+      if (!signal.aborted) result = await cancellable(signal, session.cancel, () => session.send(text, { images }));
       const barred = await flows?.barred(session.main.state.labels, "a2a");
       if (barred?.length)
         result = { reason: "blocked", message: `Data labelled ${barred.join(", ")} may not go to a2a.`, text: "" };
@@ -155,7 +155,7 @@ export class Tasks implements AgentExecutor {
 
   /** The id is derived, so that a context outlives the server and a client can name no other session of the user's. */
   private sessionOf(contextId: string): Promise<Session> {
-    const id = `a2a-${createHash("sha256").update(`${this.agent.cwd}\0${contextId}`).digest("hex").slice(0, 32)}`;
+    const id = `a2a-${hash("sha256", `${this.agent.cwd}\0${contextId}`).slice(0, 32)}`;
     return this.agent
       .open(id)
       .catch((error) => (codeOf(error) === "not_found" ? this.agent.start({ id }) : Promise.reject(error)));

@@ -2,6 +2,7 @@
 import { isAbsolute } from "node:path";
 import { ReadableStream } from "node:stream/web";
 import * as acp from "@agentclientprotocol/sdk";
+import { cancellable } from "../../plugin/background.ts";
 import { codeOf, isKind, messageOf, type Settings, SwornError, VERSION } from "../../plugin/index.ts";
 import type { Agent } from "../../sdk/agent.ts";
 import { listSessions } from "../../sdk/sessions.ts";
@@ -121,10 +122,8 @@ export async function serveAcp(agentIn: (cwd?: string) => Promise<Agent>, stdio:
     })
     .onRequest("session/prompt", async ({ params, signal }) => {
       const thread = threadOf(params.sessionId);
-      const cancel = () => thread.cancel().catch(() => {}); // the prompt reports a record that has failed
-      signal.addEventListener("abort", cancel);
-      const stopped = explained(thread.prompt(params.prompt));
-      return { stopReason: await stopped.finally(() => signal.removeEventListener("abort", cancel)) };
+      const [cancel, prompt] = [() => thread.cancel(), () => thread.prompt(params.prompt)];
+      return { stopReason: await explained(cancellable(signal, cancel, prompt)) };
     })
     .onNotification("session/cancel", ({ params }) => threads.get(params.sessionId)?.cancel())
     // The library's own reader would end the connection, and so every session, at one message that is too long.

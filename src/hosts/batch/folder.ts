@@ -4,6 +4,7 @@ import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import { SwornError } from "../../plugin/index.ts";
 import { tryLock } from "../../plugin/lock.ts";
+import { replaceFile } from "../../plugin/own-file.ts";
 import { openJournal } from "./journal.ts";
 import type { Outcome, TaskResult } from "./result.ts";
 import { fileNameOf, type Job } from "./tasks.ts";
@@ -64,10 +65,7 @@ export class OutputFolder {
 
   /** The file appears whole or not at all. */
   write(name: string, content: string | Uint8Array): string {
-    const path = this.placeOf(name);
-    const draft = `${path}.${randomBytes(6).toString("hex")}`;
-    fs.writeFileSync(draft, content, { mode: 0o600, flag: "wx" });
-    fs.renameSync(draft, path);
+    replaceFile(this.placeOf(name), content);
     return name;
   }
 

@@ -9,11 +9,11 @@ import { Agent } from "../../sdk/agent.ts";
 import { type AgentFlags, settingsFrom } from "../cli/flags.ts";
 import { print, warn } from "../cli/output.ts";
 import { onInterrupt } from "../cli/signals.ts";
-import { CONCURRENCY, type FleetFlags } from "../worker/flags.ts";
+import type { FleetFlags } from "../worker/flags.ts";
 import { type Limits, requirePrice } from "./allowance.ts";
 import { FileLedger } from "./file-ledger.ts";
 import { OutputFolder } from "./folder.ts";
-import { type Run, runHere } from "./pool.ts";
+import { crewHere, type Run } from "./pool.ts";
 import { Progress } from "./progress.ts";
 import { costIn, renderReport, tally } from "./report.ts";
 import { isFinal } from "./result.ts";
@@ -66,9 +66,9 @@ export async function runBatch(file: string, flags: BatchFlags): Promise<void> {
     save: (outcome) => progress.add(folder.save(outcome)),
     say: (text) => progress.say(text),
   };
-  const local = fleet ? undefined : await openLedger(folder, agent.paths.data, limits);
-  const ledger = local ?? (await fleet?.enter(run, limits));
-  if (!ledger) return;
+  const here = { plugins, key, concurrency: flags.concurrency };
+  const crew = await (fleet?.(run, limits) ?? crewHere(run, await openLedger(folder, agent.paths.data, limits), here));
+  const { ledger } = crew;
   const refresh = async () => {
     progress.spent = await ledger.spent();
     progress.draw();
@@ -76,7 +76,7 @@ export async function runBatch(file: string, flags: BatchFlags): Promise<void> {
   await refresh();
   const timer = setInterval(() => refresh().catch(() => {}), 500); // the work itself reports a ledger that is away
   try {
-    await (local ? runHere(run, local, plugins, flags.concurrency ?? CONCURRENCY) : fleet?.run(run));
+    await crew.work();
   } finally {
     clearInterval(timer);
     progress.clear();
@@ -89,7 +89,7 @@ export async function runBatch(file: string, flags: BatchFlags): Promise<void> {
     spent: await ledger.spent(),
     ceiling: ledger.limits.ceiling,
   };
-  folder.write("trust.json", `${JSON.stringify({ keys: (await fleet?.keys()) ?? [key] }, null, 2)}\n`);
+  folder.write("trust.json", `${JSON.stringify({ keys: await crew.keys() }, null, 2)}\n`);
   folder.write("report.html", await renderReport(summary));
   const { done, failed, waiting } = tally(summary);
   print(`${done} done, ${failed} failed, ${waiting ? `${waiting} not ended, ` : ""}${costIn(summary)}`);

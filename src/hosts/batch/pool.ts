@@ -1,6 +1,7 @@
 // A batch in this process.
 import { messageOf, type Plugin, type Settings } from "../../plugin/index.ts";
-import { shareOf } from "./allowance.ts";
+import { CONCURRENCY } from "../worker/flags.ts";
+import { type BatchLedger, shareOf } from "./allowance.ts";
 import type { FileLedger } from "./file-ledger.ts";
 import { failure, type Outcome } from "./result.ts";
 import { runTask } from "./runner.ts";
@@ -16,6 +17,14 @@ export interface Run {
   say(text: string): void;
 }
 
+/** Those who do a run's tasks: this process, or the workers. */
+export interface Crew {
+  ledger: BatchLedger;
+  work(): Promise<void>;
+  /** The keys that sign its sessions. */
+  keys(): Promise<string[]>;
+}
+
 /** Calls `job` for each item, `width` at a time. After a failure no more begin, and those under way are waited for. */
 export async function eachOf<T>(items: Iterable<T>, width: number, job: (item: T) => Promise<unknown>): Promise<void> {
   const all = [...items];
@@ -28,11 +37,13 @@ export async function eachOf<T>(items: Iterable<T>, width: number, job: (item: T
   if (failures.length) throw failures[0];
 }
 
-export function runHere(run: Run, ledger: FileLedger, plugins: Plugin[], concurrency: number): Promise<void> {
+type Here = { plugins: Plugin[]; key: string; concurrency?: number };
+
+export function crewHere(run: Run, ledger: FileLedger, { plugins, key, concurrency = CONCURRENCY }: Here): Crew {
   const { settings, signal } = run;
   // Every task would give the same notice, such as that the sandbox is a weak one.
   const said = new Set<string>();
-  return eachOf(run.chains.values(), concurrency, async (chain) => {
+  async function runChain(chain: Job[]): Promise<void> {
     for (const job of chain) {
       if (signal.aborted) return;
       const outcome = await runTask(job, {
@@ -47,5 +58,6 @@ export function runHere(run: Run, ledger: FileLedger, plugins: Plugin[], concurr
       }).catch((error) => (signal.aborted ? undefined : failure(job, messageOf(error))));
       if (outcome) run.save(outcome);
     }
-  });
+  }
+  return { ledger, work: () => eachOf(run.chains.values(), concurrency, runChain), keys: async () => [key] };
 }

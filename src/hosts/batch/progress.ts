@@ -1,6 +1,5 @@
 // A bar on a terminal, and a line for each task anywhere else.
-import { oneLine } from "../../core/text.ts";
-import { formatDollars } from "../../plugin/index.ts";
+import { formatDollars, oneLine } from "../../plugin/index.ts";
 import { show, warn } from "../cli/output.ts";
 import { ENDINGS, formatDuration } from "../view/format.ts";
 import type { TaskResult } from "./result.ts";

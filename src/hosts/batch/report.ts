@@ -1,7 +1,6 @@
 // The batch as one page, which has no script and fetches nothing.
 import { html, raw } from "hono/html";
-import { oneLine } from "../../core/text.ts";
-import { formatDollars } from "../../plugin/index.ts";
+import { formatDollars, oneLine } from "../../plugin/index.ts";
 import { ENDINGS, formatDuration } from "../view/format.ts";
 import { histogram, runningTotal } from "./plots.ts";
 import { isFinal, type TaskResult } from "./result.ts";

@@ -1,5 +1,6 @@
 // One task, from wherever it stopped to its result, patch and bundle. The local pool and the Temporal activity both run this.
 import { setTimeout as sleep } from "node:timers/promises";
+import { cancellable } from "../../plugin/background.ts";
 import { listed, summaryLines } from "../../plugin/changes.ts";
 import * as api from "../../plugin/index.ts";
 import { rebuild } from "../../plugin/restore.ts";
@@ -80,17 +81,12 @@ async function work(session: api.Session, job: Job, attempt: Attempt): Promise<a
     const last = summary(); // the result tells what it does
     if (!last || !update.text.startsWith(summaryLines(last)[0] as string)) onNotice(update.text);
   });
-  const stop = () => void session.close().catch(() => {}); // the close below reports a failure
-  signal.addEventListener("abort", stop);
-  let end: api.TurnResult;
-  try {
+  const close = () => session.close();
+  const end = await cancellable(signal, close, async () => {
     signal.throwIfAborted();
     onOpen?.(session);
-    end = await finishTurn(session, job);
-  } finally {
-    signal.removeEventListener("abort", stop);
-    await session.close();
-  }
+    return finishTurn(session, job);
+  }).finally(close);
   if (end.reason === "cancelled") signal.throwIfAborted();
   return end;
 }

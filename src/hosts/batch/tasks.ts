@@ -1,9 +1,9 @@
 // The task file: one JSON object a line.
+import { hash } from "node:crypto";
 import { readFileSync, realpathSync, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import * as z from "zod";
-import { oneLine } from "../../core/text.ts";
-import { codeOf, messageOf, parseDollars, primitives, SwornError } from "../../plugin/index.ts";
+import { codeOf, messageOf, oneLine, parseDollars, SwornError } from "../../plugin/index.ts";
 
 const MAX_BYTES = 256 * 2 ** 20;
 const MAX_PROBLEMS = 20;
@@ -39,8 +39,7 @@ export interface Job {
 export const fileNameOf = (id: string): string =>
   id.replace(/[^\p{L}\p{M}\p{N}]/gu, encodeURIComponent).replace(/^\./, "%2E");
 
-export const shortHash = (value: unknown): string =>
-  Buffer.from(primitives.sha256(JSON.stringify(value))).toString("hex", 0, 10);
+export const shortHash = (value: unknown): string => hash("sha256", JSON.stringify(value)).slice(0, 20);
 
 export const jobOf = (batch: string, task: Task): Job => ({ task, session: shortHash([batch, task.fingerprint]) });
 

@@ -1,20 +1,11 @@
 // The methods of `sworn rpc`, each with the shape of its parameters. docs/rpc.md is the reference.
 import * as z from "zod/mini";
 import en from "zod/v4/locales/en.js";
-import { type Json, type Session, type Tool, VERSION } from "../../plugin/index.ts";
+import { type Json, type Session, storeImage, type Tool, VERSION } from "../../plugin/index.ts";
 import { type Callbacks, pluginsFor } from "../../profiles/callbacks.ts";
 import type { Agent } from "../../sdk/agent.ts";
 import type { LocalLive } from "../live/local.ts";
-
-export interface Peer {
-  agent: Agent;
-  hold(agent: Agent, session: Session): Promise<void>;
-  live(session: string): LocalLive;
-  watch(session: string, from: number | undefined): void;
-  unwatch(session: string): void;
-  close(session: string): Promise<void>;
-  request(method: string, params: object, signal: AbortSignal): Promise<unknown>;
-}
+import type { Peer } from "./peer.ts";
 
 export class InvalidParams extends Error {}
 
@@ -48,6 +39,7 @@ const text = z.string();
 const maybeText = z.optional(text);
 const flag = z.optional(z.boolean());
 const seq = z.int().check(z.nonnegative());
+const nullAsNone = z.transform((given: string | null) => given ?? undefined);
 const object = z.record(text, z.unknown());
 const message = { text, mode: z.optional(z.enum(["steer", "queue"])), images: z.optional(z.array(text)) };
 
@@ -95,13 +87,7 @@ function callbacksAt(peer: Peer, names: string[], session: () => string | undefi
       : undefined;
   return {
     approve: callback("approve", z.union([z.boolean(), z.strictObject(approval)])),
-    ask: callback(
-      "ask",
-      z.pipe(
-        z.nullable(text),
-        z.transform((given) => given ?? undefined),
-      ),
-    ),
+    ask: callback("ask", z.pipe(z.nullable(text), nullAsNone)),
   };
 }
 
@@ -146,10 +132,7 @@ export const METHODS: Record<string, Method> = {
 
   send: onSession(message, async ({ text, mode, images: given = [] }, { session }) => {
     const images = [];
-    for (const image of given)
-      images.push(
-        await (await import("../../plugin/images.ts")).storeImage(session.blobs, Buffer.from(image, "base64")),
-      );
+    for (const image of given) images.push(await storeImage(session.blobs, Buffer.from(image, "base64")));
     const result = await session.send(text, { mode, images: images.length ? images : undefined });
     return { ...result, cost: session.state.ledger };
   }),

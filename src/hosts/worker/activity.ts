@@ -1,8 +1,7 @@
 // A task as a Temporal activity.
 import { setTimeout as sleep } from "node:timers/promises";
 import { ApplicationFailure, Context } from "@temporalio/activity";
-import { oneLine } from "../../core/text.ts";
-import { codeOf, isKind, messageOf, type Plugin, type Session, type Settings } from "../../plugin/index.ts";
+import { codeOf, isKind, messageOf, oneLine, type Plugin, type Session, type Settings } from "../../plugin/index.ts";
 import { shareOf } from "../batch/allowance.ts";
 import { failure } from "../batch/result.ts";
 import { runTask } from "../batch/runner.ts";

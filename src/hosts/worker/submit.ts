@@ -1,11 +1,12 @@
 // A batch on Temporal: one workflow for each chain of tasks. It goes on if this process dies, and the next run finds it.
+import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import { revealed } from "../../core/text.ts";
-import { messageOf, SwornError } from "../../plugin/index.ts";
+import { messageOf, revealed, SwornError } from "../../plugin/index.ts";
 import type { Database } from "../../plugins/postgres/database.ts";
 import type { Limits } from "../batch/allowance.ts";
 import type { BatchFlags } from "../batch/main.ts";
-import { eachOf, type Run } from "../batch/pool.ts";
+import { type Crew, eachOf, type Run } from "../batch/pool.ts";
+import type { Outcome } from "../batch/result.ts";
 import { shortHash } from "../batch/tasks.ts";
 import { Board, type OpenQuestion } from "./board.ts";
 import { dial, placeOf, requireDatabase, withTemporal } from "./temporal.ts";
@@ -46,9 +47,6 @@ export async function joinFleet(flags: BatchFlags, database: Database | undefine
     const { batch, signal } = run;
     const inherited: Run["chains"] = new Map();
     const idOf = (chain: string) => `sworn-${batch}-${shortHash(chain)}`;
-    const stopped = new Promise((resolve) =>
-      signal.aborted ? resolve(true) : signal.addEventListener("abort", resolve),
-    );
     await eachOf(chains, CALLS_AT_ONCE, async ([name, chain]) => {
       const [first] = chain;
       if (!first || signal.aborted) return;
@@ -67,7 +65,7 @@ export async function joinFleet(flags: BatchFlags, database: Database | undefine
     });
     const handles = [...chains.keys()].map((name) => workflow.getHandle(idOf(name)));
     const ended = eachOf(handles, CALLS_AT_ONCE, (handle) => patiently(run, () => handle.result()));
-    await Promise.race([ended, stopped]);
+    await Promise.race([ended, signal.aborted || once(signal, "abort")]);
     if (!signal.aborted) return inherited;
     run.say("Cancelling the tasks on the workers.");
     await eachOf(handles, CALLS_AT_ONCE, (handle) => patiently(run, () => handle.cancel()));
@@ -82,35 +80,33 @@ export async function joinFleet(flags: BatchFlags, database: Database | undefine
     return `${id} asks: ${asked}\nTo answer: temporal workflow signal ${where} --name answer --input '${input}'`;
   }
 
-  return {
-    keys: () => board.keys(),
-    enter: ({ batch, settings }: Run, limits: Limits) =>
-      board.enter(batch, { agent: settings, ask: flags.ask === true }, limits),
-    async run(run: Run): Promise<void> {
-      const open = new Map([...run.chains.values()].flat().map(({ session, task }) => [session, task.id]));
-      const told = new Set<string>();
-      async function follow(chains: Run["chains"]): Promise<Run["chains"]> {
-        const dispatched = dispatch(run, chains);
-        for (;;) {
-          const inherited = await Promise.race([dispatched, sleep(COLLECT_EVERY_MS)]);
-          const questions = await board.collect(
-            run.batch,
-            (outcome) => open.delete(outcome.result.session) && run.save(outcome),
-          );
-          for (const { session, question } of questions) {
-            const text = describe(open.get(session) ?? session, session, question);
-            if (!told.has(text)) run.say(text);
-            told.add(text);
-          }
-          if (inherited) return inherited;
+  async function work(run: Run): Promise<void> {
+    const open = new Map([...run.chains.values()].flat().map(({ session, task }) => [session, task.id]));
+    const save = (outcome: Outcome) => open.delete(outcome.result.session) && run.save(outcome);
+    const told = new Set<string>();
+    async function follow(chains: Run["chains"]): Promise<Run["chains"]> {
+      const dispatched = dispatch(run, chains);
+      for (;;) {
+        const inherited = await Promise.race([dispatched, sleep(COLLECT_EVERY_MS)]);
+        for (const { session, question } of await board.collect(run.batch, save)) {
+          const text = describe(open.get(session) ?? session, session, question);
+          if (!told.has(text)) run.say(text);
+          told.add(text);
         }
+        if (inherited) return inherited;
       }
-      await board.post(run.batch, run.chains.values());
-      if (open.size) run.say(`Waiting for \`sworn worker\` to take the tasks from the queue ${taskQueue}.`);
-      const inherited = await follow(run.chains);
-      // An earlier run's workflow may have been cancelled, or be past a task that has since been edited or has failed.
-      const left = [...inherited].filter(([, chain]) => chain.some(({ session }) => open.has(session)));
-      if (left.length) await follow(new Map(left));
-    },
-  };
+    }
+    await board.post(run.batch, run.chains.values());
+    if (open.size) run.say(`Waiting for \`sworn worker\` to take the tasks from the queue ${taskQueue}.`);
+    const inherited = await follow(run.chains);
+    // An earlier run's workflow may have been cancelled, or be past a task that has since been edited or has failed.
+    const left = [...inherited].filter(([, chain]) => chain.some(({ session }) => open.has(session)));
+    if (left.length) await follow(new Map(left));
+  }
+
+  return async (run: Run, limits: Limits): Promise<Crew> => ({
+    ledger: await board.enter(run.batch, { agent: run.settings, ask: flags.ask === true }, limits),
+    work: () => work(run),
+    keys: () => board.keys(),
+  });
 }

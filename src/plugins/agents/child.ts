@@ -1,7 +1,7 @@
 // One subagent: it is given a task, works on it, and owes one report, across a crash too.
 
 import type { AgentAnswer, OutsideAgent } from "../../plugin/agents.ts";
-import { distinct, masked, tell } from "../../plugin/background.ts";
+import { distinct, tell } from "../../plugin/background.ts";
 import { type Event, type Lane, lineage, messageOf, oneLine, type ToolContext, textOf } from "../../plugin/index.ts";
 import { inputsOf } from "../../rules/as-of.ts";
 import type { Report, Start } from "./events.ts";
@@ -78,7 +78,7 @@ export class Child {
         if (this.stop.signal.aborted && answer.reason !== "done")
           answer = { ...answer, reason: "cancelled", message: this.stop.signal.reason };
         const kept = worktree && (await (await import("./worktree.ts")).leave(worktree, this.start.title));
-        text = await masked(lane, [this.describe(answer), kept].filter(Boolean).join("\n\n"));
+        text = await lane.session.mask([this.describe(answer), kept].filter(Boolean).join("\n\n"));
       } while (answer.reason === "done" && lane.state.inbox.length && !this.stop.signal.aborted);
     } finally {
       this.running = undefined;

@@ -1,4 +1,3 @@
-import { masked } from "../../plugin/background.ts";
 import { SwornError } from "../../plugin/index.ts";
 import type { Children } from "./children.ts";
 
@@ -23,7 +22,7 @@ export async function command(args: string, children: Children): Promise<string>
   if (action === "send") {
     if (child.start.outside)
       throw new SwornError("usage", `${child.name} is an outside agent. Ask the model to pass it on.`);
-    const safe = await masked(child.lane, text as string);
+    const safe = await session.mask(text as string);
     if (!child.owes) child.assign("user", true);
     child.say(safe);
   }

@@ -1,7 +1,8 @@
+import { hash } from "node:crypto";
 import * as z from "zod/mini";
 import type { OutsideAgent } from "../../plugin/agents.ts";
-import { masked, waitFor } from "../../plugin/background.ts";
-import { oneLine, primitives, SwornError, type ToolContext, type ToolOutput, tool } from "../../plugin/index.ts";
+import { cancellable, waitFor } from "../../plugin/background.ts";
+import { oneLine, SwornError, type ToolContext, type ToolOutput, tool } from "../../plugin/index.ts";
 import type { Child } from "./child.ts";
 import type { Children } from "./children.ts";
 import type { Report, Start } from "./events.ts";
@@ -33,7 +34,7 @@ type Args = z.infer<typeof input>;
 /** A reply's calls, and a workflow's, are numbered by the record. Any other id may come again in a later turn. */
 function keyOf({ call, lane }: ToolContext): string {
   if (/^\d+\.\d+(\/\d+)?$/.test(call)) return call;
-  return Buffer.from(primitives.sha256(`${lane.name} ${lane.state.turn?.seq} ${call}`)).toString("hex", 0, 5);
+  return hash("sha256", `${lane.name} ${lane.state.turn?.seq} ${call}`).slice(0, 10);
 }
 
 const outputOf = (child: Child, { reason, text, asOf }: Report): ToolOutput => ({
@@ -72,7 +73,7 @@ export async function agentTool(children: Children) {
       ? await (await import("./worktree.ts")).plan(name, lane, host.paths.data)
       : {};
     const own = type && {
-      prompt: await masked(lane, type.body),
+      prompt: await lane.session.mask(type.body),
       tools: toolsOf(type, lane),
       model: await modelOf(type, lane),
     };
@@ -89,7 +90,7 @@ export async function agentTool(children: Children) {
     if (child?.task?.body.key === key) return follow(child, child.report(), context);
 
     if (!args.task?.trim()) throw new SwornError("invalid", "Give the subagent a task.");
-    const task = await masked(lane, args.task);
+    const task = await lane.session.mask(args.task);
     const typeName = typeNameIn(args);
     const [type, agent] = [typeOf(typeName), outsideOf(typeName)];
     if (child ? child.start.outside && !agent : typeName && !type) {
@@ -123,10 +124,8 @@ export async function agentTool(children: Children) {
       const text = `${child.name} is working in the background. Its answer will come as a message.`;
       return { text, details: { started: child.name } };
     }
-    const cancel = () => void child.cancel("The turn that started it was cancelled.").catch(() => {}); // the report fails too
-    signal.addEventListener("abort", cancel);
-    if (signal.aborted) cancel();
-    return outputOf(child, await report.finally(() => signal.removeEventListener("abort", cancel)));
+    const cancel = () => child.cancel("The turn that started it was cancelled.");
+    return outputOf(child, await cancellable(signal, cancel, () => report));
   }
 
   async function control({ action, child: name }: Args, { lane }: ToolContext): Promise<ToolOutput | string> {

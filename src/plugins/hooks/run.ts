@@ -1,7 +1,8 @@
+import { cancellable } from "../../plugin/background.ts";
 import { unlabelled } from "../../plugin/documents.ts";
 import { type Call, type Host, type Lane, messageOf, type Process } from "../../plugin/index.ts";
 import { Capture } from "../../plugin/output.ts";
-import { inFolder, startOutside } from "../../plugin/outside.ts";
+import { atMost, inFolder, startOutside } from "../../plugin/outside.ts";
 import type { Hook } from "./parts.ts";
 
 const TIMEOUT_SECONDS = 60;
@@ -34,17 +35,16 @@ async function failureOf(
     void child.kill();
   };
   const timer = setTimeout(stop(`It was stopped after ${timeout} seconds.`), timeout * 1000);
-  const cancel = stop("It was cancelled.");
-  if (on !== "end" && on !== "close") lane.signal.addEventListener("abort", cancel);
+  // What runs as a cancelled turn winds up is not stopped by that cancel.
+  const signal = on === "end" || on === "close" || lane.signal.aborted ? undefined : lane.signal;
   const drain = async (stream: AsyncIterable<Uint8Array>) => {
     for await (const chunk of stream) await capture.write(chunk);
   };
   const drained = Promise.allSettled([drain(child.stdout), drain(child.stderr)]);
-  const status = await child.exited;
+  const status = await cancellable(signal, stop("It was cancelled."), () => child.exited);
   clearTimeout(timer);
-  lane.signal.removeEventListener("abort", cancel);
   // A daemon that the command started may hold the pipes for ever.
-  await Promise.race([drained, new Promise((resolve) => setTimeout(resolve, 1000).unref())]);
+  await atMost(1000, drained);
   const { text } = await capture.end();
   if (status === 0 && !stopped) return undefined;
   return [text.trim(), stopped].filter(Boolean).join("\n") || `It exited with status ${status}.`;
@@ -59,5 +59,5 @@ export async function runHook(hook: Hook, input: object, call: Call | undefined,
       return failureOf(child, hook, lane);
     })
     .catch((error) => `It could not run: ${messageOf(error)}`);
-  return failure && ((await host.find("masker")?.mask(failure)) ?? failure);
+  return failure && lane.session.mask(failure);
 }

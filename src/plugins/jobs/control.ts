@@ -1,6 +1,6 @@
 // What the model and the user can do with jobs.
 import * as z from "zod/mini";
-import { ancestry, masked, waitFor } from "../../plugin/background.ts";
+import { ancestry, waitFor } from "../../plugin/background.ts";
 import { type Host, type Lane, oneLine, SwornError, tool } from "../../plugin/index.ts";
 import { plainText } from "../../plugin/output.ts";
 import type { Job } from "./job.ts";
@@ -64,7 +64,7 @@ export function control(jobs: Job[], host: Host) {
       if (!action) throw new SwornError("usage", "Use /jobs, /jobs read N or /jobs kill N.");
       const job = find(Number(id), session.main);
       if (action === "kill") await job.kill("was killed by the user");
-      return action === "kill" ? job.status : masked(job.lane, `${job.status}\n${plainText(job.tail)}`.trim());
+      return action === "kill" ? job.status : job.lane.session.mask(`${job.status}\n${plainText(job.tail)}`.trim());
     },
 
     /** Every process ends with the harness, so a job with no end in the record is gone. */

@@ -1,5 +1,5 @@
 // One command in the background: its unread output, and the news of its end.
-import { ancestry, masked, tell } from "../../plugin/background.ts";
+import { ancestry, tell } from "../../plugin/background.ts";
 import { type Event, type Exit, isKind, joinLabels, type Lane, messageOf, oneLine } from "../../plugin/index.ts";
 import type { RunningCommand } from "../../plugin/jobs.ts";
 import { Capture, type Captured, MAX_OUTPUT } from "../../plugin/output.ts";
@@ -95,7 +95,7 @@ export class Job {
     await this.keep(this.held);
     this.how = how;
     const unread = this.waiters ? undefined : await this.read();
-    const text = unread && (await masked(this.lane, `${this.status}\n${unread.text}`.trim()));
+    const text = unread && (await this.lane.session.mask(`${this.status}\n${unread.text}`.trim()));
     this.lane.append({ kind: "jobs.end", body: { job: this.start.body.job, how } });
     if (!text) return;
     // A subagent that has reported is not started again for this.

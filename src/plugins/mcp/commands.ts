@@ -24,7 +24,7 @@ export function serverNamed(servers: Seams["mcp"] | undefined, name: string): Pr
 }
 
 /** Connects, and tells what the server has or why it failed. */
-export function describeServer(server: Server, inFull: boolean): Promise<{ ok: boolean; text: string }> {
+function describeServer(server: Server, inFull: boolean): Promise<{ ok: boolean; text: string }> {
   const described = server.use({}, async (connection) => {
     const { tools, broken } = await connection.list();
     const lines = [`${server.name}: connected, ${tools.size} ${tools.size === 1 ? "tool" : "tools"}`];
@@ -46,6 +46,14 @@ export function describeServer(server: Server, inFull: boolean): Promise<{ ok: b
     (error) => ({ ok: false, text: messageOf(error) }),
   );
 }
+
+/** The server of that name, or all. */
+export const describeServers = (servers: Seams["mcp"] | undefined, name: string | undefined, inFull: boolean) =>
+  Promise.all(
+    (name ? [name] : (servers?.names ?? [])).map(async (one) =>
+      describeServer(await serverNamed(servers, one), inFull),
+    ),
+  );
 
 export async function signIn(
   server: Server,
@@ -100,8 +108,5 @@ export async function mcpCommand(line: string, session: Session, servers: Seams[
   const [, name = "", second = "", rest = ""] = /^(\S*)\s*(\S*)\s*(.*)$/s.exec(line.trim()) ?? [];
   if (name === "login" && second) return signIn(await serverNamed(servers, second), session.notice, browser);
   if (second) return sendPrompt(await serverNamed(servers, name), second, rest, session);
-  const described = (name ? [name] : servers.names).map(async (one) =>
-    describeServer(await serverNamed(servers, one), !!name),
-  );
-  return (await Promise.all(described)).map(({ text }) => text).join("\n");
+  return (await describeServers(servers, name, !!name)).map(({ text }) => text).join("\n");
 }

@@ -1,6 +1,6 @@
 import type { Plugin } from "../../plugin/index.ts";
 
-const NO_SERVERS = "There are no MCP servers. Add one with: sworn mcp add";
+export const NO_SERVERS = "There are no MCP servers. Add one with: sworn mcp add";
 
 export const mcp = (): Plugin => ({
   name: "mcp",

@@ -1,5 +1,5 @@
 // Names that every provider accepts. One that had to change gets a hash of the original, so no two collide.
-import { primitives } from "../../plugin/index.ts";
+import { hash } from "node:crypto";
 
 const MAX_NAME = 64;
 const MAX_SERVER = 24;
@@ -8,7 +8,7 @@ const cleaned = (name: string) => name.replace(/[^\w-]/g, "_");
 
 function shorten(name: string, clean: string, room: number): string {
   if (clean === name && name.length <= room) return name;
-  return `${clean.slice(0, room - 7).replace(/_+$/, "")}_${Buffer.from(primitives.sha256(name)).toString("hex", 0, 3)}`;
+  return `${clean.slice(0, room - 7).replace(/_+$/, "")}_${hash("sha256", name).slice(0, 6)}`;
 }
 
 /** Two underscores end a server's name, so it may hold none. */

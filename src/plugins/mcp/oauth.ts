@@ -1,5 +1,5 @@
 // A sign-in to one server. Tokens are kept in Sworn's data, by the server's URL, so no other address is sent them.
-import { randomBytes } from "node:crypto";
+import { hash, randomBytes } from "node:crypto";
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import {
@@ -14,7 +14,7 @@ import {
   type StoredOAuthTokens,
 } from "@modelcontextprotocol/client";
 import { plainFetch } from "../../plugin/fetch.ts";
-import { type Paths, primitives } from "../../plugin/index.ts";
+import type { Paths } from "../../plugin/index.ts";
 import { replaceFile } from "../../plugin/own-file.ts";
 import { listenForCallback } from "./callback.ts";
 import type { ServerConfig } from "./config.ts";
@@ -45,8 +45,7 @@ export class Account {
     private readonly config: ServerConfig,
     paths: Paths,
   ) {
-    const key = Buffer.from(primitives.sha256(config.url ?? "")).toString("hex", 0, 16);
-    this.file = join(paths.data, "mcp", `${key}.json`);
+    this.file = join(paths.data, "mcp", `${hash("sha256", config.url ?? "").slice(0, 32)}.json`);
   }
 
   /** Read each time, since another process may have signed in or refreshed the token. */
@@ -100,9 +99,8 @@ export class Account {
       discoveryState: () => this.saved.discovery,
       saveDiscoveryState: (discovery) => this.save({ discovery }),
       invalidateCredentials: (what) => {
-        if (what === "all" || what === "client") this.save({ client: undefined });
-        if (what === "all" || what === "tokens") this.save({ tokens: undefined });
-        if (what === "all" || what === "discovery") this.save({ discovery: undefined });
+        for (const part of ["client", "tokens", "discovery"])
+          if (what === "all" || what === part) this.save({ [part]: undefined });
       },
     };
   }

@@ -1,8 +1,10 @@
 // One configured server. It connects when it is first needed, and again after it has gone.
-import { setTimeout as sleep } from "node:timers/promises";
+import { once } from "node:events";
 import { type RequestOptions, SdkHttpError, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
+import { cancellable } from "../../plugin/background.ts";
 import { causesOf } from "../../plugin/http.ts";
 import { type Host, type Lane, oneLine, SwornError } from "../../plugin/index.ts";
+import { atMost, within } from "../../plugin/outside.ts";
 import { configOf, rootsOf, type ServerConfig } from "./config.ts";
 import { Connection, refusesHandshake, refusesPost } from "./connection.ts";
 import { elicit } from "./elicit.ts";
@@ -47,9 +49,7 @@ export class Server {
     const signal = caller.lane?.busy ? caller.lane.signal : undefined;
     const stop = new AbortController();
     const cancel = () => stop.abort(new Error("the call was cancelled"));
-    const stopped = new Promise<never>((_, reject) =>
-      stop.signal.addEventListener("abort", () => reject(stop.signal.reason)),
-    );
+    const stopped = once(stop.signal, "abort").then(() => Promise.reject(stop.signal.reason));
     let timer: NodeJS.Timeout | undefined;
     const attempt = async () => {
       const connection = await this.connect();
@@ -70,17 +70,15 @@ export class Server {
       await this.disconnect();
       return attempt();
     };
-    signal?.addEventListener("abort", cancel);
     this.callers.add(caller);
     try {
-      return await Promise.race([stopped, attempt().catch(again)]);
+      return await cancellable(signal, cancel, () => Promise.race([stopped, attempt().catch(again)]));
     } catch (cause) {
       // The next connection picks up a sign-in that was made meanwhile.
       if (this.settings?.account.refused) await this.disconnect();
       throw await this.failure(cause);
     } finally {
       clearTimeout(timer);
-      signal?.removeEventListener("abort", cancel);
       this.callers.delete(caller);
     }
   }
@@ -129,13 +127,9 @@ export class Server {
       this.asking++;
       return elicit(this.name, params, lane).finally(() => this.asking--);
     });
-    const late = sleep(timeout, null, { ref: false }).then(() => {
-      throw new Error(
-        `it did not answer within ${config.startTimeout} seconds. If it is slow to start, raise its startTimeout`,
-      );
-    });
+    const late = `it did not answer within ${config.startTimeout} seconds. If it is slow to start, raise its startTimeout`;
     try {
-      await Promise.race([client.connect(transport, { timeout: NEVER_MS }), late]);
+      await within(config.startTimeout, late, client.connect(transport, { timeout: NEVER_MS }));
     } catch (error) {
       await transport.close();
       throw error;
@@ -159,15 +153,16 @@ export class Server {
     }
   }
 
-  signOut(): void {
+  signOut(): string {
     this.own.account.signOut();
+    return `Signed out of ${this.name}.`;
   }
 
   private async disconnect(): Promise<void> {
     const { transport } = this.current ?? {};
     this.connecting = this.current = undefined;
     if (transport instanceof StreamableHTTPClientTransport)
-      await Promise.race([transport.terminateSession().catch(() => {}), sleep(GOODBYE_MS, null, { ref: false })]);
+      await atMost(GOODBYE_MS, transport.terminateSession()).catch(() => {});
     await transport?.close();
   }
 

@@ -1,13 +1,11 @@
 // The library's own stdio transport stops only the process that it started, and a launcher's child would live on.
 import { resolve } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { type JSONRPCMessage, ReadBuffer, serializeMessage, type Transport } from "@modelcontextprotocol/client";
 import type { Host, Process } from "../../plugin/index.ts";
-import { inFolder, startOutside } from "../../plugin/outside.ts";
+import { atMost, inFolder, keepStderr, startOutside, windDown } from "../../plugin/outside.ts";
 import type { ServerConfig } from "./config.ts";
 
 const MAX_MESSAGE = 128 * 2 ** 20;
-const KEPT_STDERR = 2000;
 /** How long a server has to exit by itself once its input is closed, and its pipes to empty once it has exited. */
 const GRACE_MS = 300;
 
@@ -32,13 +30,13 @@ export class StdioTransport implements Transport {
     const { command = "", args, cwd = ".", env } = this.config;
     const child = startOutside(this.host, inFolder(resolve(this.host.cwd, cwd), [command, ...args]), env);
     this.child = child;
-    const reading = Promise.all([this.readMessages(child), this.readErrors(child)]).catch((error) => {
+    const reading = Promise.all([this.readMessages(child), keepStderr(child, this)]).catch((error) => {
       this.ended = `its output could not be read: ${error.message}`;
       return child.kill();
     });
     void child.exited.then(async (status) => {
-      await Promise.race([reading, sleep(GRACE_MS, null, { ref: false })]);
-      this.ended ??= `it exited with status ${status}${this.stderr.trim() && `: ${this.stderr.trim()}`}`;
+      await atMost(GRACE_MS, reading);
+      this.ended ??= `it exited with status ${status}${this.stderr && `: ${this.stderr}`}`;
       this.onclose?.();
     });
   }
@@ -46,7 +44,11 @@ export class StdioTransport implements Transport {
   private async readMessages(child: Process): Promise<void> {
     const buffer = new ReadBuffer({ maxBufferSize: MAX_MESSAGE });
     for await (const chunk of child.stdout) {
-      buffer.append(chunk as Buffer);
+      try {
+        buffer.append(chunk as Buffer);
+      } catch {
+        throw new Error("it sent a message of over 128 MB");
+      }
       for (;;) {
         try {
           const message = buffer.readMessage();
@@ -60,22 +62,12 @@ export class StdioTransport implements Transport {
     }
   }
 
-  private async readErrors(child: Process): Promise<void> {
-    const decoder = new TextDecoder();
-    for await (const chunk of child.stderr)
-      this.stderr = (this.stderr + decoder.decode(chunk, { stream: true })).slice(-KEPT_STDERR);
-  }
-
   /** A write fails when the server has gone, and its exit then says why. */
   async send(message: JSONRPCMessage): Promise<void> {
     await this.child?.write(serializeMessage(message)).catch(() => {});
   }
 
   async close(): Promise<void> {
-    const { child } = this;
-    if (!child) return;
-    child.endInput();
-    if (this.hasSpoken) await Promise.race([child.exited, sleep(GRACE_MS, null, { ref: false })]);
-    await child.kill();
+    if (this.child) await windDown(this.child, this.hasSpoken ? GRACE_MS : 0);
   }
 }

@@ -1,19 +1,18 @@
 // A task for an ACP agent. It runs in the workspace, under the walls of the call, for one message at a time.
 import { Readable } from "node:stream";
-import { setTimeout as sleep } from "node:timers/promises";
 import * as acp from "@agentclientprotocol/sdk";
+import { cancellable } from "../../plugin/background.ts";
 import {
   type AgentAnswer,
   type AgentContext,
   type EndReason,
   messageOf,
   oneLine,
-  type Process,
   VERSION,
 } from "../../plugin/index.ts";
+import { keepStderr, windDown, within } from "../../plugin/outside.ts";
 import type { AcpConfig } from "./agents.ts";
 
-const KEPT_STDERR = 2000;
 /** How long it has to save its session and exit, once its input is closed. */
 const GRACE_MS = 1000;
 /** For the handshake. A launcher may first have to fetch the agent. */
@@ -25,12 +24,6 @@ const ENDS: Record<acp.StopReason, EndReason> = {
   refusal: "refused",
   cancelled: "cancelled",
 };
-
-async function tailOf(stream: Process["stderr"]): Promise<string> {
-  let tail = Buffer.alloc(0);
-  for await (const chunk of stream) tail = Buffer.concat([tail, chunk]).subarray(-KEPT_STDERR);
-  return tail.toString().trim();
-}
 
 /** Only ever "once": a lasting yes would be kept by the other agent, where no record shows it. */
 async function permission(
@@ -75,12 +68,9 @@ export async function askAcp(
   const { workspace, signal } = context;
   const env = Object.fromEntries((config.keys ?? []).map((variable) => [variable, keyOf(variable)]));
   const child = await workspace.spawn(config.command, { env });
-  const stderr = tailOf(child.stderr).catch(() => "");
-  const stop = async () => {
-    child.endInput();
-    await Promise.race([child.exited, sleep(GRACE_MS, undefined, { ref: false })]);
-    await child.kill();
-  };
+  const said = { stderr: "" };
+  const silent = keepStderr(child, said).catch(() => {});
+  const stop = () => windDown(child, GRACE_MS);
 
   // The answer is what it says after its last call, or failing that the last thing that it said.
   let [text, replace] = ["", false];
@@ -107,24 +97,20 @@ export async function askAcp(
     if (sessionId) await connection.agent.notify("session/cancel", { sessionId }).catch(() => {});
     await stop();
   };
-  signal.addEventListener("abort", cancel);
-  try {
+  async function converse(): Promise<AgentAnswer> {
     signal.throwIfAborted();
-    const late = sleep(START_SECONDS * 1000, undefined, { ref: false }).then(() => {
-      throw new Error(`It began no session within ${START_SECONDS} seconds. Check that its command speaks ACP.`);
-    });
-    sessionId = await Promise.race([sessionAt(connection.agent, context), late]);
-    const { stopReason } = await connection.agent.request("session/prompt", {
-      sessionId,
-      prompt: [{ type: "text", text: task }],
-    });
+    const late = `It began no session within ${START_SECONDS} seconds. Check that its command speaks ACP.`;
+    sessionId = await within(START_SECONDS, late, sessionAt(connection.agent, context));
+    const prompt = [{ type: "text" as const, text: task }];
+    const { stopReason } = await connection.agent.request<acp.PromptResponse>("session/prompt", { sessionId, prompt });
     return { reason: ENDS[stopReason] ?? "failed", text, memory: sessionId };
+  }
+  try {
+    return await cancellable(signal, cancel, converse).finally(stop);
   } catch (error) {
-    await stop();
-    throw new Error([messageOf(error), await stderr].filter(Boolean).join("\n"));
+    await silent;
+    throw new Error([messageOf(error), said.stderr].filter(Boolean).join("\n"));
   } finally {
-    signal.removeEventListener("abort", cancel);
-    await stop();
     connection.close();
   }
 }

@@ -1,7 +1,6 @@
 // Adding, listing and removing schedules, for the model and the user.
 import { randomBytes } from "node:crypto";
 import * as z from "zod/mini";
-import { masked } from "../../plugin/background.ts";
 import { formatDollars, type Host, messageOf, oneLine, SwornError, tool } from "../../plugin/index.ts";
 import { setAside } from "./budget.ts";
 import { limitsOf } from "./limits.ts";
@@ -26,7 +25,7 @@ async function add({ when, prompt = "", budget }: Wanted, labels: string[], host
   const schedule: Schedule = {
     id: randomBytes(4).toString("hex"),
     when: parseWhen(when, Date.now()),
-    prompt: await masked(session.main, prompt),
+    prompt: await session.mask(prompt),
     labels,
     cwd: host.cwd,
     ...(await limitsOf(host)),

@@ -3,6 +3,7 @@
 import { closeSync, openSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { cancellable } from "../../plugin/background.ts";
 import { makeFolder } from "../../plugin/disk.ts";
 import { codeOf, type End, messageOf, type Session, type Settings, SwornError } from "../../plugin/index.ts";
 import { tryLock } from "../../plugin/lock.ts";
@@ -87,25 +88,22 @@ async function fire(
   const left = schedule.budget === undefined ? undefined : BigInt(schedule.budget) - BigInt(progress.spent);
   if (left !== undefined && left <= 0n) return { reason: "budget", spent: 0n };
   const budget = left && exactDollars(left);
-  let session: Session | undefined;
-  let end: End;
-  const stop = () => void session?.close().catch(() => {}); // the close below reports a failure
-  signal.addEventListener("abort", stop);
+  const failed = (error: unknown): End => ({ reason: "failed", message: messageOf(error) });
+  const wasStarted = progress.last?.session === id;
+  let session: Session;
   try {
     const agent = agentFor({ ...schedule.settings, ...(budget ? { budget } : {}) }, schedule.cwd);
-    const wasStarted = progress.last?.session === id;
     const unborn = (error: unknown) => (codeOf(error) === "not_found" ? undefined : Promise.reject(error));
-    session = (wasStarted ? await agent.open(id).catch(unborn) : undefined) ?? (await agent.start({ id }));
-    end = signal.aborted ? { reason: "cancelled" } : await work(session, schedule);
+    session = (wasStarted && (await agent.open(id).catch(unborn))) || (await agent.start({ id }));
   } catch (error) {
     // What an earlier start spent is unknown until its session can be opened.
-    if (!session && progress.last?.session === id) throw error;
-    end = { reason: "failed", message: messageOf(error) };
-  } finally {
-    signal.removeEventListener("abort", stop);
-    await session?.close();
+    if (wasStarted) throw error;
+    return { ...failed(error), spent: 0n };
   }
-  return { reason: end.reason, message: end.message, spent: session?.state.ledger.spent ?? 0n };
+  const close = () => session.close();
+  const run = async (): Promise<End> => (signal.aborted ? { reason: "cancelled" } : work(session, schedule));
+  const { reason, message } = await cancellable(signal, close, run).catch(failed).finally(close);
+  return { reason, message, spent: session.state.ledger.spent };
 }
 
 async function work(session: Session, schedule: Schedule): Promise<End> {

@@ -233,7 +233,7 @@ export class Spans {
     for (const [name, value] of Object.entries(values())) {
       if (value === undefined) continue;
       // Replies are recorded as they came, so they may hold a secret. Each string is masked before JSON escapes it.
-      const masked = await mapStrings(value, async (text) => (await this.host.find("masker")?.mask(text)) ?? text);
+      const masked = await mapStrings(value, this.host.session().mask);
       span.setAttribute(name, typeof masked === "string" ? masked : JSON.stringify(masked));
     }
   }

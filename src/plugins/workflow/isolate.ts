@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { Worker } from "node:worker_threads";
 import { assetPath } from "../../plugin/assets.ts";
+import { cancellable } from "../../plugin/background.ts";
 import { messageOf } from "../../plugin/index.ts";
 import { type Delivery, MEMORY_MB, type Opening, type Step } from "./protocol.ts";
 
@@ -20,12 +21,11 @@ export class Isolate {
     const stop = new AbortController();
     const abort = () => stop.abort();
     const timer = setTimeout(abort, this.seconds * 1000 - this.usedMs);
-    this.signal.addEventListener("abort", abort);
     const before = this.worker.performance.eventLoopUtilization();
     try {
       this.signal.throwIfAborted();
       this.worker.postMessage(message);
-      return (await once(this.worker, "message", { signal: stop.signal }))[0];
+      return (await cancellable(this.signal, abort, () => once(this.worker, "message", { signal: stop.signal })))[0];
     } catch (error) {
       const late = `it computed for over ${this.seconds} seconds (the setting workflowSeconds)`;
       const cause = messageOf(error) || `it used over ${MEMORY_MB} MB`;
@@ -34,7 +34,6 @@ export class Isolate {
     } finally {
       this.usedMs += this.worker.performance.eventLoopUtilization(before).active;
       clearTimeout(timer);
-      this.signal.removeEventListener("abort", abort);
     }
   }
 

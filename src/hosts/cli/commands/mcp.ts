@@ -1,4 +1,6 @@
 import { type Command, Option } from "commander";
+import { NO_SERVERS } from "../../../plugins/mcp/index.ts";
+import type { Server } from "../../../plugins/mcp/server.ts";
 import { type AgentFlags, agentFrom, withFolderFlag } from "../flags.ts";
 import { print, warn } from "../output.ts";
 
@@ -10,16 +12,15 @@ async function list(name: string | undefined, flags: AgentFlags): Promise<void> 
   const agent = await agentFrom(flags);
   const { notices } = await (await import("../../../profiles/resolve.ts")).resolveLayers(agent, {});
   for (const notice of notices) warn(notice);
-  const { describeServer, serverNamed } = await servers();
-  await agent.withSeams(async (seams) => {
-    const names = name ? [name] : (seams.find("mcp")?.names ?? []);
-    if (!names.length) print("There are no MCP servers. Add one with: sworn mcp add");
-    const reports = await Promise.all(
-      names.map(async (one) => describeServer(await serverNamed(seams.find("mcp"), one), true)),
-    );
-    for (const { text } of reports) print(text);
-    if (reports.some(({ ok }) => !ok)) process.exitCode = 1;
-  });
+  const { describeServers } = await servers();
+  const reports = await agent.withSeams((seams) => describeServers(seams.find("mcp"), name, true));
+  print(reports.map(({ text }) => text).join("\n") || NO_SERVERS);
+  if (reports.some(({ ok }) => !ok)) process.exitCode = 1;
+}
+
+async function withServer(name: string, flags: AgentFlags, job: (server: Server) => Promise<string>): Promise<void> {
+  const { serverNamed } = await servers();
+  print(await (await agentFrom(flags)).withSeams(async (seams) => job(await serverNamed(seams.find("mcp"), name))));
 }
 
 export default function (command: Command): void {
@@ -37,15 +38,10 @@ export default function (command: Command): void {
   inFile("remove <name>", "remove a server").action(async (name, flags) =>
     print((await files()).removeServer(name, flags)),
   );
-  sub("login <name>", "sign in to a server, in a browser").action(async (name: string, flags: AgentFlags) => {
-    const { serverNamed, signIn } = await servers();
-    await (await agentFrom(flags)).withSeams(async (seams) =>
-      print(await signIn(await serverNamed(seams.find("mcp"), name), warn)),
-    );
-  });
-  sub("logout <name>", "forget a server's tokens").action(async (name: string, flags: AgentFlags) => {
-    const { serverNamed } = await servers();
-    await (await agentFrom(flags)).withSeams(async (seams) => (await serverNamed(seams.find("mcp"), name)).signOut());
-    print(`Signed out of ${name}.`);
-  });
+  sub("login <name>", "sign in to a server, in a browser").action((name: string, flags: AgentFlags) =>
+    withServer(name, flags, async (server) => (await servers()).signIn(server, warn)),
+  );
+  sub("logout <name>", "forget a server's tokens").action((name: string, flags: AgentFlags) =>
+    withServer(name, flags, async (server) => server.signOut()),
+  );
 }
