@@ -137,9 +137,9 @@ test("the user lists, cancels and messages a child, and its report wakes the par
   const [name, status] = (await session.command("/agents")).split("  ");
   expect(status).toBe("running");
   await session.command(`/agents cancel ${name}`);
-  await until(() => session.main.state.ended.text.includes("The user cancelled it."));
+  await until(() => session.main.state.ended?.text.includes("The user cancelled it."));
   await session.command(`/agents send ${name} go on`);
-  await until(() => session.main.state.ended.text.includes("second wind"));
+  await until(() => session.main.state.ended?.text.includes("second wind"));
 });
 
 test("cancelling the turn cancels the child", async () => {

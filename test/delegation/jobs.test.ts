@@ -60,7 +60,7 @@ test("the agent wakes when a job ends, to masked output with its call's labels",
   const session = await box.start({ interactive: true, plugins: [label as any] });
   await session.send("go");
   box.write("go", "");
-  await until(() => session.main.state.ended.text.includes("built"));
+  await until(() => session.main.state.ended?.text.includes("built"));
   expect(session.state.events.findLast(({ kind }) => kind === "message").labels).toContain("pii");
   expect(JSON.stringify(session.state.events)).not.toContain(key);
 });

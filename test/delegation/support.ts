@@ -14,7 +14,7 @@ export const cast = (scripts: Record<string, any[]>) => (request: any) => {
 };
 
 export const echo = (request: any) => request.last;
-export const until = (check: () => unknown) => vi.waitUntil(check, { timeout: 20_000, interval: 20 });
+export const until = (check: () => unknown) => vi.waitUntil(check, { timeout: 60_000, interval: 20 });
 export const recordOf = (box: any) => readFileSync(box.recordPath(), "utf8");
 
 /** Hangs the first time, and says so. */

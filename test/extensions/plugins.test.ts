@@ -149,7 +149,10 @@ test("a project's plugin runs only while it, and all that it imports, is what wa
   expect(existsSync(box.path("ran"))).toBe(false);
   expect((await attempt()).result).toBe("one!");
   box.write("node_modules/dep/inner.json", '"?"');
-  expect(await attempt()).toMatchObject({ stderr: expect.stringMatching(/changed.*inner.json/), result: /Unknown/ });
+  expect(await attempt()).toMatchObject({
+    stderr: expect.stringMatching(/changed.*inner.json/),
+    result: expect.stringContaining("Unknown tool"),
+  });
 });
 
 test("what changes after the check is never loaded", async () => {

@@ -17,7 +17,9 @@ console.log('{"level":"info"}');
 
 const plain = (name) => ({ name, description: `Does ${name}.`, inputSchema: { type: "object" } });
 const names =
-  "echo env grow crash hang fail array picture flood ask roots read-file read_file read.file read/file".split(" ");
+  "echo env grow crash hang fail array picture flood gallery huge ask roots read-file read_file read.file read/file".split(
+    " ",
+  );
 const tools = [
   ...[...names, "x".repeat(100)].map(plain),
   { ...plain("claims"), annotations: { readOnlyHint: true } },
@@ -50,6 +52,8 @@ const calls = {
   array: () => ({ structuredContent: [1, 2] }),
   picture: () => ({ content: [PIXEL, "AAAA"].map((data) => ({ type: "image", mimeType: "image/png", data })) }),
   flood: () => text("line\n".repeat(100_000)),
+  gallery: () => ({ content: Array(21).fill({ type: "image", mimeType: "image/png", data: PIXEL }) }),
+  huge: ({ size }) => text("x".repeat(size)),
   roots: () => askClient("roots/list"),
   ask() {
     const properties = { age: { type: "integer" }, plan: { type: "string", default: "free" } };
@@ -66,9 +70,9 @@ const methods = {
   }),
   "tools/list": ({ cursor = 0 }) => ({
     tools: tools.slice(+cursor, +cursor + 7),
-    nextCursor: +cursor + 7 < tools.length ? String(+cursor + 7) : undefined,
+    nextCursor: +cursor + 7 < tools.length || has("endless") ? String(+cursor + 7) : undefined,
   }),
-  "tools/call": ({ name, arguments: args }) => calls[name]?.() ?? text(`${name} got ${JSON.stringify(args)}`),
+  "tools/call": ({ name, arguments: args }) => calls[name]?.(args) ?? text(`${name} got ${JSON.stringify(args)}`),
   "resources/list": () => ({ resources: [{ uri: "note://plan", name: "plan" }] }),
   "resources/read": ({ uri }) => ({ contents: [{ uri, text: "Ship it." }] }),
   "prompts/list": () => ({ prompts: [{ name: "greet", arguments: [{ name: "who", required: true }] }] }),

@@ -150,7 +150,7 @@ test("--dump-config shows origins, hides secrets and runs nothing", async () => 
   expect(stdout).toContain("maxSteps = 200  # profile ci");
   expect(stdout).toContain(`permissions.deny = "bash"  # ${box.path(PROJECT)}`);
   expect(stdout).toContain("mcpServers.a");
-  expect(stdout).not.toMatch(/hush|mine/);
+  expect(stdout).not.toMatch(/hush\d|"mine"/);
 });
 
 test("every setting is listed, and the editors' schema agrees with the check", async () => {

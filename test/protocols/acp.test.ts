@@ -164,7 +164,7 @@ test("the editor's copy of a file does not get round its label", async () => {
     type: "resource",
     resource: { uri: `file://${box.path("private.txt")}#L1`, text: "salary 9000" },
   });
-  expect(String(model.requests[0].raw)).not.toContain("9000");
+  expect(String(model.requests[0].raw)).not.toContain("salary");
   expect(zed.said()).toContain("was not attached");
 });
 

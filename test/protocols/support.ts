@@ -20,7 +20,11 @@ export function start(box, argv: string[], env = {}) {
   onTestFinished(() => void child.kill("SIGKILL"));
   child.stdin.on("error", () => {});
   const output = { stdout: "", stderr: "" };
-  for (const name of ["stdout", "stderr"]) child[name].on("data", (text) => (output[name] += text));
+  for (const name of ["stdout", "stderr"]) {
+    // A character may be split between chunks, and the stream must stay one of bytes for a protocol's client.
+    const decoder = new TextDecoder();
+    child[name].on("data", (bytes) => (output[name] += decoder.decode(bytes, { stream: true })));
+  }
   const exited = new Promise<any>((resolve) => child.on("close", (code) => resolve({ code, ...output })));
   return { child, output, exited };
 }

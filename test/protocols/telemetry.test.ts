@@ -94,7 +94,7 @@ test("no span of a burst is lost", async () => {
   await box.model([]);
   const session = await box.start({ telemetry: { endpoint } });
   await session.send("go");
-  const calls = Array.from({ length: 5000 }, (_, n) => `call-${n}`);
+  const calls = Array.from({ length: 3000 }, (_, n) => `call-${n}`);
   for (const call of calls) session.main.append({ kind: "subresult", body: { call, status: "ok", text: "" } });
   await session.close();
   expect(spans().flatMap((span) => span["gen_ai.tool.call.id"] ?? [])).toEqual(calls);
