@@ -50,6 +50,7 @@ export function exportSpans(host: Host, settings: NonNullable<Settings["telemetr
         queue = queue.then(() => spans.see(update, now)).catch(warn);
       },
     ],
-    hooks: { close: () => queue.then(() => provider.shutdown()).catch(warn) },
+    // Not in the close hook, which comes before the last commit and the ends of subagents in the background.
+    close: () => queue.then(() => provider.shutdown()).catch(warn),
   };
 }
