@@ -246,6 +246,7 @@ test("labelled data reaches no network, server or subagent that the policy does 
 test.each([
   ["crm", "crm"],
   ["acme.com/crm", "acme.com/crm"],
+  ["acme.com/crm", "acme.com/*"],
   ["acme-internal-tools-crm-server", "acme-internal-tools-crm-server"],
 ])("all that the MCP server %s says has the labels of %s", async (name, pattern) => {
   const args = [fileURLToPath(new URL("../extensions/server.mjs", import.meta.url))];
