@@ -93,6 +93,18 @@ test("a worktree with a repository in it is kept, and its branch is still named"
   expect(box.git("worktree", "list")).toContain("locked");
 });
 
+test.each([
+  ["new.key", /filters apply to new.key\./, "Files"],
+  ["old.key", /filters apply to old.key\./, "Files"],
+  ["plain", /git merge/, "@a"],
+])("a worktree's %s is committed only if no git filter applies to it", async (name, report, subject) => {
+  const box = scratch({ ".gitattributes": "*.key filter=crypt\n", "old.key": "x" });
+  box.commit();
+  await box.model(cast({ main: [agent({ task: "@a", worktree: true }), echo], a: [bash(`echo y >> ${name}`)] }));
+  expect((await box.agent().run("go")).text).toMatch(report);
+  expect(box.git("branch", "--list", "sworn/*", "--format=%(subject)")).toBe(subject);
+});
+
 test("a named agent that may not use bash has no terminal either", async () => {
   const box = scratch({ ".claude/agents/a.md": "---\ndisallowedTools: Bash\n---\nReview." });
   const tries = [call("terminal", { command: "touch made" }), echo];

@@ -1,7 +1,7 @@
 // A child's own git worktree. Its work ends up on a branch, and a folder is removed only when that branch has all of it.
 import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
-import type {} from "../../plugin/changes.ts";
+import { listed } from "../../plugin/changes.ts";
 import { fileTreeOf } from "../../plugin/file-tree.ts";
 import { git, tryGit } from "../../plugin/git.ts";
 import { type Lane, messageOf, SwornError } from "../../plugin/index.ts";
@@ -10,6 +10,7 @@ import { isUnder, rulePatterns } from "../../plugin/walls.ts";
 import type { Worktree } from "./events.ts";
 
 const AUTHOR = { "user.name": "Sworn", "user.email": "sworn@localhost" };
+const FILTERED = [":(exclude,attr:!filter)", ":(exclude,attr:-filter)"];
 
 /** Git fails when it reads the list of worktrees while another is half made. */
 const inTurn = serial();
@@ -67,6 +68,10 @@ export const leave = (tree: Worktree, title: string): Promise<string> =>
 async function putAway({ origin, path, branch, base }: Worktree, title: string): Promise<string> {
   if (!existsSync(join(path, ".git")) || !(await isCheckedOut(path))) return "";
   const inTree = (...args: string[]) => git(args, { cwd: path, config: AUTHOR });
+  // Sworn runs no filter, so it would commit in the clear what git-crypt encrypts, and whole what LFS keeps apart.
+  const filtered = await inTree("ls-files", "--modified", "--others", "--exclude-standard", "--", ...FILTERED);
+  if (filtered)
+    throw new Error(`git filters apply to ${listed(filtered.split("\n"))}. Commit the work there yourself.`);
   await inTree("add", "--all");
   if (await inTree("status", "--porcelain", "--ignore-submodules=dirty"))
     await inTree("commit", "--quiet", "-m", title);
