@@ -2,6 +2,7 @@ import { existsSync, renameSync, rmSync } from "node:fs";
 import { expect, test } from "vitest";
 import { OutputFolder } from "../../src/hosts/batch/folder.ts";
 import { failure } from "../../src/hosts/batch/result.ts";
+import { crash } from "../delegation/support.ts";
 import { bash, scratch } from "../support/index.ts";
 import { batchIn, jsonl, promptOf } from "./support.ts";
 
@@ -76,4 +77,17 @@ test("a batch that failed on a wrong model goes on with the right one", async ()
   const right = await box.model(["ok"]);
   expect(await batchIn(box, right).run()).toMatchObject({ code: 0 });
   expect(right.requests.map(({ body }) => body.model)).toEqual(["scripted"]);
+});
+
+test("a task that another machine takes up in mid-call says what its patch may lack", async () => {
+  const box = scratch({ "tasks.jsonl": jsonl([{ id: "a", prompt: "go", cwd: "." }]) });
+  const batch = batchIn(box, await box.model([bash("touch began; sleep 600"), "done"]));
+  await crash(batch.run(), () => existsSync(box.path("began")));
+  const { keys } = JSON.parse((await box.sworn(["verify", "--print-trust"])).stdout);
+  box.write("~/.config/sworn/config.jsonc", JSON.stringify({ trustedKeys: keys }));
+  for (const path of ["~/.cache", "~/.local/share/sworn/signing-key.json"]) rmSync(box.path(path), { recursive: true });
+  expect(await batch.run()).toMatchObject({ code: 0 });
+  expect(batch.results()[0].notes).toContain(
+    "A call was cut off on another machine, and the patch may lack what it wrote.",
+  );
 });
