@@ -6,7 +6,7 @@ import type { Database } from "../../plugins/postgres/database.ts";
 import type { Limits } from "../batch/allowance.ts";
 import { isFinal, type Outcome, type TaskResult } from "../batch/result.ts";
 import type { Job, Task } from "../batch/tasks.ts";
-import { type LimitsRow, ledgersIn } from "./ledger.ts";
+import { type LimitsRow, ledgerIn } from "./ledger.ts";
 
 const TASKS_A_STATEMENT = 200;
 
@@ -35,11 +35,7 @@ interface News {
 }
 
 export class Board {
-  private readonly ledgerOf: ReturnType<typeof ledgersIn>;
-
-  constructor(private readonly database: Database) {
-    this.ledgerOf = ledgersIn(database);
-  }
+  constructor(private readonly database: Database) {}
 
   // The batch's side
 
@@ -48,7 +44,7 @@ export class Board {
     const upsert = `insert into sworn_batches as b (id, settings, ceiling, rate) values ($1, $2, $3, $4) on conflict (id)
       do update set settings = $2, ceiling = coalesce($3, b.ceiling), rate = coalesce($4, b.rate) returning ceiling, rate`;
     const { rows } = await this.database.query<LimitsRow>(upsert, [batch, settings, ceiling, rate]);
-    return this.ledgerOf(batch, rows[0] as LimitsRow);
+    return ledgerIn(this.database, batch, rows[0] as LimitsRow);
   }
 
   /**
@@ -106,7 +102,7 @@ export class Board {
     const update = `update sworn_tasks t set attempts = attempts + 1, question = null from sworn_batches b
       where session = $1 and b.id = batch returning batch, settings, ceiling, rate, task, next, attempts, result is not null as ended`;
     const [row] = (await this.database.query<Assignment>(update, [session])).rows;
-    return row && { ...row, ledger: this.ledgerOf(row.batch, row) };
+    return row && { ...row, ledger: ledgerIn(this.database, row.batch, row) };
   }
 
   async show(session: string, attempt: number, question: OpenQuestion | undefined): Promise<void> {

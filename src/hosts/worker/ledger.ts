@@ -18,30 +18,26 @@ export interface LimitsRow {
   rate: number | null;
 }
 
-/** Gives the ledger of any batch. The ledgers of one process renew their reserves together. */
-export function ledgersIn(database: Database) {
-  const live = database.leases(RENEW);
-  return (batch: string, { ceiling, rate }: LimitsRow): BatchLedger => {
-    const limits: Limits = { ceiling: ceiling === null ? undefined : BigInt(ceiling), rate: rate ?? undefined };
-    const ask = async (statement: string, ...values: unknown[]) =>
-      (await database.query<{ value: string | null }>(statement, [batch, ...values])).rows[0]?.value ?? undefined;
-    return {
-      limits,
-      nextSlot: async () => Number(await ask(SLOT)),
-      async reserve(claim, least, most) {
-        const amount = await ask(`select sworn_reserve($1, $2, $3, $4, ${LEASE}) as value`, claim, least, most);
-        if (amount === undefined) return undefined;
-        if (amount === "-1") return "wait";
-        live.hold(claim);
-        return BigInt(amount);
-      },
-      changed: (signal) => sleep(100 + Math.random() * 400, undefined, { signal }),
-      async settle(claim, charge) {
-        await ask(SETTLE, claim, charge);
-        live.drop(claim);
-      },
-      abandon: live.drop,
-      spent: async () => BigInt((await ask(SPENT)) ?? 0),
-    };
+export function ledgerIn(database: Database, batch: string, { ceiling, rate }: LimitsRow): BatchLedger {
+  const limits: Limits = { ceiling: ceiling === null ? undefined : BigInt(ceiling), rate: rate ?? undefined };
+  const ask = async (statement: string, ...values: unknown[]) =>
+    (await database.query<{ value: string | null }>(statement, [batch, ...values])).rows[0]?.value ?? undefined;
+  return {
+    limits,
+    nextSlot: async () => Number(await ask(SLOT)),
+    async reserve(claim, least, most) {
+      const amount = await ask(`select sworn_reserve($1, $2, $3, $4, ${LEASE}) as value`, claim, least, most);
+      if (amount === undefined) return undefined;
+      if (amount === "-1") return "wait";
+      database.hold(RENEW, claim);
+      return BigInt(amount);
+    },
+    changed: (signal) => sleep(100 + Math.random() * 400, undefined, { signal }),
+    async settle(claim, charge) {
+      await ask(SETTLE, claim, charge);
+      database.drop(RENEW, claim);
+    },
+    abandon: (claim) => database.drop(RENEW, claim),
+    spent: async () => BigInt((await ask(SPENT)) ?? 0),
   };
 }

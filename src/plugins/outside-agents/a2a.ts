@@ -11,7 +11,6 @@ import {
 import { plainFetch } from "../../plugin/fetch.ts";
 import { HttpError } from "../../plugin/http.ts";
 import type { AgentAnswer, AgentContext, EndReason } from "../../plugin/index.ts";
-import type { A2aConfig } from "./agents.ts";
 
 const FIRST_POLL_MS = 10;
 const SLOWEST_POLL_MS = 2000;
@@ -62,7 +61,7 @@ function answerOf({ id, contextId, status, artifacts }: Task, reason: EndReason)
 }
 
 export async function askA2a(
-  { url }: A2aConfig,
+  url: string,
   text: string,
   { signal, memory }: AgentContext,
   token: string | undefined,

@@ -63,10 +63,9 @@ export async function askAcp(
   config: AcpConfig,
   task: string,
   context: AgentContext,
-  keyOf: (variable: string) => string,
+  env: Record<string, string>,
 ): Promise<AgentAnswer> {
   const { workspace, signal } = context;
-  const env = Object.fromEntries((config.keys ?? []).map((variable) => [variable, keyOf(variable)]));
   const child = await workspace.spawn(config.command, { env });
   const said = { stderr: "" };
   const silent = keepStderr(child, said).catch(() => {});

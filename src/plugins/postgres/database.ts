@@ -21,6 +21,7 @@ export const LEASE_SECONDS = 10;
 
 export class Database {
   private answered = false;
+  private readonly leases = new Map<string, Set<string>>();
 
   constructor(
     private readonly pool: Pool,
@@ -45,24 +46,23 @@ export class Database {
     }
   }
 
-  /** A set of keys that the statement renews, all at once, for as long as they are in it. */
-  leases(renew: string) {
-    const held = new Set<string>();
-    let renewing = false;
-    const keep = async () => {
-      for (renewing = true; held.size; ) {
-        await sleep(LEASE_SECONDS * 250, undefined, { ref: false });
-        await this.query(renew, [[...held]]).catch(() => {}); // the holder's next write reports it
-      }
-      renewing = false;
-    };
-    return {
-      hold(key: string) {
-        held.add(key);
-        if (!renewing) void keep();
-      },
-      drop: (key: string) => void held.delete(key),
-    };
+  /** Renews a key until it is dropped. The statement is given all of its keys at once. */
+  hold(renew: string, key: string): void {
+    const held = this.leases.get(renew)?.add(key);
+    if (!held) void this.keep(renew, new Set([key]));
+  }
+
+  drop(renew: string, key: string): void {
+    this.leases.get(renew)?.delete(key);
+  }
+
+  private async keep(renew: string, held: Set<string>): Promise<void> {
+    this.leases.set(renew, held);
+    while (held.size) {
+      await sleep(LEASE_SECONDS * 250, undefined, { ref: false });
+      await this.query(renew, [[...held]]).catch(() => {}); // the holder's next write reports it
+    }
+    this.leases.delete(renew);
   }
 }
 

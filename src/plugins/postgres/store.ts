@@ -7,6 +7,8 @@ import { SessionBlobs, Shelf } from "./blobs.ts";
 import { type Database, LEASE_SECONDS } from "./database.ts";
 
 const LEASE_END = `now() + interval '${LEASE_SECONDS} seconds'`;
+const RENEW = `update sworn_sessions set held_until = ${LEASE_END}
+  where id in (select id from sworn_sessions where writer = any($1) for no key update skip locked)`;
 const MOVE = "update sworn_sessions set length = $3::bigint + length($4::bytea), modified = now()";
 const ADD = "insert into sworn_commits select id, $3, $4 from moved";
 const FIRST = `with moved as (
@@ -20,15 +22,8 @@ const REPLACE = `with moved as (${MOVE} where id = $1 and writer = $2 returning 
 /** The driver reads a value as one string of hex, and Node's strings end at 512 MB. */
 const SLICE = 32 * 2 ** 20;
 
-const leasesOf = new WeakMap<Database, ReturnType<Database["leases"]>>();
-
 /** `outputRoot` is where spilled output is kept on this machine while its session is open. */
 export function storeIn(database: Database, outputRoot: string): Store {
-  const renew = `update sworn_sessions set held_until = ${LEASE_END}
-    where id in (select id from sworn_sessions where writer = any($1) for no key update skip locked)`;
-  const leases = leasesOf.get(database) ?? database.leases(renew);
-  leasesOf.set(database, leases);
-
   async function bytesOf(id: string): Promise<Buffer> {
     const select = `select substring(bytes from start for ${SLICE}) as bytes
       from sworn_commits, generate_series(1, greatest(length(bytes), 1), ${SLICE}) as start
@@ -41,7 +36,7 @@ export function storeIn(database: Database, outputRoot: string): Store {
   /** `project` is given for a session that does not exist yet. */
   function logOf(id: string, writer: string, project?: string): Log & { blobs: SessionBlobs } {
     const blobs = new SessionBlobs(database, id, join(outputRoot, checked(id)));
-    leases.hold(writer);
+    database.hold(RENEW, writer);
     async function write(statement: string, at: number, bytes: Uint8Array, ...more: unknown[]): Promise<void> {
       const { count, retried } = await database.query(statement, [id, writer, at, bytes, ...more]);
       const isThere = "select from sworn_sessions where id = $1 and writer = $2 and length = $3";
@@ -54,7 +49,7 @@ export function storeIn(database: Database, outputRoot: string): Store {
         length === 0 && project !== undefined ? write(FIRST, 0, bytes, project) : write(APPEND, length, bytes),
       replace: (bytes) => write(REPLACE, 0, bytes),
       async close(seal) {
-        leases.drop(writer);
+        database.drop(RENEW, writer);
         const release = "update sworn_sessions set writer = null, seal = coalesce($2, seal) where writer = $1";
         // After a takeover on this machine, the folder is the new writer's.
         if ((await database.query(release, [writer, seal])).count)

@@ -1,6 +1,7 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, expect, test } from "vitest";
 import { Board } from "../../../src/hosts/worker/board.ts";
-import { ledgersIn } from "../../../src/hosts/worker/ledger.ts";
+import { ledgerIn } from "../../../src/hosts/worker/ledger.ts";
 import { connect } from "../../../src/plugins/postgres/database.ts";
 import { migrate } from "../../../src/plugins/postgres/migrations.ts";
 import { storeIn } from "../../../src/plugins/postgres/store.ts";
@@ -56,16 +57,16 @@ test("a database's own defaults weaken neither commits nor racing statements, an
     const database = await connect(fresh.url);
     expect((await database.query("show synchronous_commit")).rows).toEqual([{ synchronous_commit: used }]);
     await fresh.sql("insert into sworn_batches (id, settings, rate) values ('b', '{}', 1)");
-    const ledger = ledgersIn(database)("b", { ceiling: null, rate: 1 });
+    const ledger = ledgerIn(database, "b", { ceiling: null, rate: 1 });
     const waits = await Promise.all(Array.from({ length: 30 }, () => ledger.nextSlot()));
     expect(Math.max(...waits)).toBeGreaterThan(28 * 60_000);
   }
 });
 
 test("racing reserves never pass the ceiling, a dead one stays spent, and calls are spaced", async () => {
-  const ledgerOf = ledgersIn(await connect(url));
+  const database = await connect(url);
   await sql("insert into sworn_batches (id, settings, ceiling, rate) values ('b', '{}', 100, 1)");
-  const ledger = ledgerOf("b", { ceiling: "100", rate: 1 });
+  const ledger = ledgerIn(database, "b", { ceiling: "100", rate: 1 });
   const claims = Array.from({ length: 30 }, (_, n) => `c${n}`);
   const answers = await Promise.all(claims.map((claim) => ledger.reserve(claim, 10n, 30n)));
   const granted = claims.filter((_, n) => answers[n] !== "wait");
@@ -114,4 +115,18 @@ test("a task whose line has left the file is not begun, until the line is back",
   await board.collect("edited", () => expect.unreachable());
   await board.post("edited", [[old]]);
   expect(await board.begin("old")).toMatchObject({ ended: false });
+});
+
+test("a lease is renewed while it is held, also after a time with none", async () => {
+  const store = storeIn(await connect(`${url}?application_name=leases`), scratch().home);
+  for (const id of ["held", "again"]) {
+    const log = await store.create(id, "/");
+    await log.append(Buffer.from("one"), 0);
+    await sql(`update sworn_sessions set held_until = now() where id = '${id}'`);
+    await expect
+      .poll(() => sql(`select from sworn_sessions where id = '${id}' and held_until > now()`))
+      .toHaveLength(1);
+    await log.close();
+    if (id === "held") await sleep(3000); // past the next renewal, which finds nothing held
+  }
 });
