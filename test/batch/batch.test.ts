@@ -50,20 +50,20 @@ test("each task gets a result, a patch and a bundle, and a second run repeats no
 });
 
 test.each(["SIGKILL", "SIGINT"])("after %s a checkout is rebuilt, and no command runs twice", async (signal) => {
-  const box = scratch({ "log.txt": "base\n" });
+  const box = scratch({ "log.txt": "base\n", "other.txt": "base\n" });
   box.commit();
   box.write("tasks.jsonl", jsonl([{ id: "a", prompt: "go", repo: ".", revision: "HEAD" }]));
-  const model = await box.model([bash("echo once >> log.txt"), { hang: true }, bash("cat log.txt")]);
+  const model = await box.model([bash("echo once >> log.txt"), { hang: true }, bash("cat log.txt other.txt")]);
   const batch = batchIn(box, model);
   const first = batch.run();
   await expect.poll(() => model.requests.length).toBe(2);
   expect((await batch.run()).stderr).toContain("Another process is running the batch");
   first.child.kill(signal);
   await first;
-  box.write("log.txt", "the branch has moved\n");
+  for (const name of ["log.txt", "other.txt"]) box.write(name, "the branch has moved\n");
   box.commit();
   expect(await batch.run()).toMatchObject({ code: 0 });
-  expect(model.requests[3]?.result?.trim()).toBe("base\nonce");
+  expect(model.requests[3]?.result?.trim()).toBe("base\nonce\nbase");
   const [result] = batch.results();
   expect([(await batch.verdicts(result)).integrity.status, result.notes]).toEqual(["verified", undefined]);
 });

@@ -3,9 +3,10 @@ import { isAbsolute } from "node:path";
 import { ReadableStream } from "node:stream/web";
 import * as acp from "@agentclientprotocol/sdk";
 import { cancellable } from "../../plugin/background.ts";
-import { codeOf, isKind, messageOf, readEvents, type Settings, SwornError, VERSION } from "../../plugin/index.ts";
+import { codeOf, messageOf, type Settings, SwornError, VERSION } from "../../plugin/index.ts";
 import type { Agent } from "../../sdk/agent.ts";
 import { listSessions } from "../../sdk/sessions.ts";
+import { originOf } from "../batch/origin.ts";
 import { messagesIn, type Stdio, writeMessage } from "../rpc/stdio.ts";
 import { Thread } from "./thread.ts";
 
@@ -51,8 +52,7 @@ function settingsFor({ cwd, additionalDirectories = [], mcpServers = [] }: Place
 async function checkFolder(agent: Agent, id: string): Promise<void> {
   const stored = await agent.read(id);
   if (stored.id !== id) throw new SwornError("not_found", `There is no session ${id}.`);
-  const [first] = readEvents(stored.bytes.subarray(0, stored.bytes.indexOf(10) + 1));
-  const home = first && isKind(first, "session") ? first.body.cwd : agent.cwd;
+  const home = originOf(stored.bytes)?.cwd ?? agent.cwd;
   if (home !== agent.cwd)
     throw new SwornError("usage", `Session ${id} works in ${home}, and not in ${agent.cwd}. Open that folder.`);
 }

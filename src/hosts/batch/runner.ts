@@ -4,9 +4,9 @@ import { cancellable } from "../../plugin/background.ts";
 import { listed, summaryLines } from "../../plugin/changes.ts";
 import * as api from "../../plugin/index.ts";
 import { rebuild } from "../../plugin/restore.ts";
-import { readEvents } from "../../proof/record.ts";
 import { Agent, type AgentParts } from "../../sdk/agent.ts";
 import { checkOut, discardCheckouts, newCheckout, watchFiles } from "./checkout.ts";
+import { originOf } from "./origin.ts";
 import { outcomeFor } from "./outcome.ts";
 import { failure, isFinal, type Outcome } from "./result.ts";
 import type { Job } from "./tasks.ts";
@@ -55,8 +55,7 @@ export async function runTask(job: Job, attempt: Attempt): Promise<Outcome> {
 async function startOf(agent: Agent, id: string) {
   try {
     const { bytes } = await agent.withSeams((seams) => seams.use("store").read(id));
-    const [first] = readEvents(bytes.subarray(0, bytes.indexOf(10) + 1));
-    return { baseCommit: api.isKind(first, "session") ? first.body.baseCommit : undefined };
+    return { baseCommit: originOf(bytes)?.baseCommit };
   } catch (error) {
     if (api.codeOf(error) === "not_found") return undefined;
     throw error;
