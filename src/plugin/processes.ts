@@ -1,6 +1,6 @@
 // Starts processes that cannot outlive the harness. Each leads a process group of its own, and only that is signalled.
 import { spawn } from "node:child_process";
-import { openSync } from "node:fs";
+import { openSync, readSync } from "node:fs";
 import { Socket } from "node:net";
 import { constants } from "node:os";
 import { PassThrough, Readable, type Writable } from "node:stream";
@@ -89,6 +89,28 @@ export function startPiped({ bash, argv, env }: Start, realPipe = false): Proces
   };
 }
 
+/** A terminal holds 64 KB at most, and gives 4 KB a read. */
+const LAST_READS = 32;
+
+/**
+ * Node takes a hang-up for the end of the output, and node-pty closes a terminal that is paused soon after the exit. Either
+ * would lose the program's last lines, so they are read just before it closes.
+ */
+function drainOnClose({ _socket: socket, fd }: { _socket: Readable; fd: number }, into: PassThrough): void {
+  const { destroy } = socket;
+  socket.destroy = (error) => {
+    socket.destroy = destroy;
+    while (socket.read() !== null); // Each goes out as a data event.
+    try {
+      for (let reads = 0; reads < LAST_READS; reads++) {
+        const chunk = Buffer.allocUnsafe(4096);
+        into.write(chunk.subarray(0, readSync(fd, chunk)));
+      }
+    } catch {} // There is no more.
+    return socket.destroy(error);
+  };
+}
+
 /** The terminal is the lifeline here: it hangs up when the harness dies. Ctrl-C must pass the launcher by. */
 export async function startOnTerminal(
   { bash, argv, env }: Start,
@@ -104,6 +126,7 @@ export async function startOnTerminal(
   });
   const stdout = new PassThrough().on("drain", () => terminal.resume());
   terminal.onData((data) => stdout.write(data) || terminal.pause());
+  drainOnClose(terminal as never, stdout);
   const exited = new Promise<number>((resolve) => {
     terminal.onExit(({ exitCode, signal }) => {
       stdout.end();
