@@ -42,7 +42,10 @@ export async function exchange(lane: LiveLane, asked: Wanted = {}): Promise<Even
   );
   if (granted === undefined)
     return refused(lane.signal.aborted ? "cancelled" : "budget", "The shared budget is spent.");
-  const outcome = await send(lane, route, await admit(lane, route, wanted, granted));
+  const admitted = await admit(lane, route, wanted, granted);
+  // A request that could not be saved is never sent, so it costs nothing.
+  await lane.session.commit().catch((error) => allowance.settle(claim, 0n).finally(() => Promise.reject(error)));
+  const outcome = await send(lane, route, admitted);
   await allowance.settle(claim, outcome.kind === "refused" ? 0n : (lane.session.state.charges.get(outcome.seq) ?? 0n));
   return outcome;
 }

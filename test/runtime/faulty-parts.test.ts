@@ -1,5 +1,5 @@
 // Plugins and tools that hang, throw or return nonsense.
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync } from "node:fs";
 import { expect, test, vi } from "vitest";
 import { bodies, call, scratch } from "../support/index.ts";
 
@@ -96,4 +96,21 @@ test("an export withholds spilled output with a secret that is known only by its
   expect((await box.sworn(["export", "--out", "~kept", "--keep-secrets"])).code).toBe(0);
   expect((await box.sworn(["export", "--out", "~safe"])).stdout).toMatch(/A secret is in event/);
   expect(box.read("~safe").length).toBeLessThan(box.read("~kept").length - 80_000);
+});
+
+test("a request that cannot be saved takes nothing from a shared budget", async () => {
+  const box = scratch();
+  const model = await box.model(["done"]);
+  const settled: bigint[] = [];
+  const allowance = {
+    async reserve(_id: string, _least: bigint, most: bigint) {
+      await session.commit();
+      rmSync(box.recordPath());
+      return most;
+    },
+    settle: async (_id: string, charge: bigint) => void settled.push(charge),
+  };
+  const session = await box.start({ price: "1,1", plugins: [plugin({ provides: { allowance } })] });
+  await expect(session.send("go")).rejects.toMatchObject({ code: "storage" });
+  expect([settled, model.requests]).toEqual([[0n], []]);
 });
