@@ -27,7 +27,8 @@ async function keysFor(host: Host): Promise<Keys> {
     ["configure", "export-credentials", "--format", "process"],
     options,
   ).catch((error) => {
-    const cause = codeOf(error) === "ENOENT" ? "the aws command is not installed" : oneLine(messageOf(error), 300);
+    const said = error.killed ? "the aws command gave no answer in 60 s" : oneLine(messageOf(error), 300);
+    const cause = codeOf(error) === "ENOENT" ? "the aws command is not installed" : said;
     const fix =
       "Set AWS_BEARER_TOKEN_BEDROCK, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or sign in with the aws command.";
     throw new Error(`No AWS credentials were found (${cause}). ${fix}`);

@@ -105,5 +105,5 @@ slow("an aws command that takes over 60 s is an error", async () => {
   const { message } = await box
     .agent({ baseUrl: undefined, model: "bedrock/amazon.nova-2-lite-v1:0", providers })
     .run("go");
-  expect([message, model.requests]).toEqual([expect.stringContaining("No AWS credentials"), []]);
+  expect([message, model.requests]).toEqual([expect.stringContaining("gave no answer in 60 s"), []]);
 });
