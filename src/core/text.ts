@@ -17,3 +17,7 @@ export function oneLine(text: string, width = 120): string {
 /** For text that the user must judge, where a hidden part could change the meaning: nothing is dropped. */
 export const revealed = (text: string): string =>
   text.replace(/[^\P{C}\n\t]/gu, (char) => `\\u{${char.codePointAt(0)?.toString(16)}}`);
+
+/** Such as "1 file" or "2 files". */
+export const counted = (count: number, noun: string, plural = `${noun}s`): string =>
+  `${count} ${count === 1 ? noun : plural}`;

@@ -20,3 +20,12 @@ export function tryLock(fd: number): boolean {
     throw error;
   }
 }
+
+/** Whether the process that left a file behind still lives. Another user's counts too. */
+export function isRunning(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return codeOf(error) !== "ESRCH";
+  }
+}

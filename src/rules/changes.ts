@@ -1,8 +1,9 @@
 // File changes as the record holds them. Undo, screens and the verifier all read them through these folds.
+
 import { SwornError } from "../core/errors.ts";
 import { type BlobRef, type Entry, type Event, isKind } from "../core/events.ts";
 import { formatDollars } from "../core/ledger.ts";
-import { oneLine } from "../core/text.ts";
+import { counted, oneLine } from "../core/text.ts";
 import { sameBytes } from "../proof/primitives.ts";
 
 /** A file at one moment. A link's bytes are its target. `mode` is the permission bits, where the workspace has them. */
@@ -161,11 +162,9 @@ export interface TurnSummary {
 export const listed = (paths: readonly string[], most = 8): string =>
   paths.slice(0, most).join(", ") + (paths.length > most ? ` and ${paths.length - most} more` : "");
 
-export const fileCount = (count: number): string => `${count} file${count === 1 ? "" : "s"}`;
-
 export function summaryLines({ files, tests, uncovered, check, cost }: TurnSummary): string[] {
   const facts = [
-    files ? `${fileCount(files)} changed` : "No files changed",
+    files ? `${counted(files, "file")} changed` : "No files changed",
     check ? `check ${check.passed ? "passed" : "FAILED"}: ${oneLine(check.command, 60)}` : "no check",
     cost === undefined ? "cost unknown" : formatDollars(BigInt(cost)),
   ];

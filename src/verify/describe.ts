@@ -1,6 +1,6 @@
+import { counted } from "../core/text.ts";
 import { CLAIMS, type ClaimName } from "./claim.ts";
 import { type Report, unmet } from "./verify.ts";
-import { counted } from "./words.ts";
 
 /** A verdict may quote a hostile record, which must not move the cursor, reorder text or start a line of its own. */
 export const asText = (text: string): string =>

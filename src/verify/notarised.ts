@@ -1,11 +1,12 @@
 // Follows a record's grants, receipts and statements, and refutes any that does not fit the events around it.
+
 import type { Entry } from "../core/events.ts";
 import { emptyLedger, formatDollars, settle } from "../core/ledger.ts";
 import type { Route } from "../core/route.ts";
 import type { State } from "../core/state.ts";
+import { counted } from "../core/text.ts";
 import { type Grant, type Receipt, type Statement, termsOf } from "../proof/notarial.ts";
 import { type Audit, Refutation } from "./claim.ts";
-import { counted } from "./words.ts";
 
 /** A request that was recorded while a grant was open, and has no receipt yet. */
 interface Awaited {

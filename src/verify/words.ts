@@ -1,6 +1,3 @@
-export const counted = (count: number, noun: string, plural = `${noun}s`): string =>
-  `${count} ${count === 1 ? noun : plural}`;
-
 /** Such as "events 3, 7". A long list is cut short. */
 export function eventList(events: readonly number[], most = 12): string {
   const more = events.length > most ? ` and ${events.length - most} more` : "";

@@ -1,8 +1,10 @@
 // Builds a commit from the record and not from the work tree, so that the user's own changes stay out of it.
+
 import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { type Content, changeEvents, fileCount, gitMode, listed } from "../../plugin/changes.ts";
+import { counted } from "../../core/text.ts";
+import { type Content, changeEvents, gitMode, listed } from "../../plugin/changes.ts";
 import { git, tryGit } from "../../plugin/git.ts";
 import { isKind, oneLine, SwornError } from "../../plugin/index.ts";
 import type { Agent } from "../../sdk/agent.ts";
@@ -56,7 +58,7 @@ export async function commitSession(agent: Agent, wanted: string | undefined, me
   const { size, root } = heads.at(-1) as (typeof heads)[number];
   const files: Files = changed.map(({ path, content }) => [path, content]);
   const commit = await writeCommit(cwd, parent, files, `${subject}\n\n${formatTrailer({ session: id, size, root })}\n`);
-  return `Committed ${fileCount(files.length)} as ${commit.slice(0, 12)}. To check it: sworn verify ${id} --commit HEAD`;
+  return `Committed ${counted(files.length, "file")} as ${commit.slice(0, 12)}. To check it: sworn verify ${id} --commit HEAD`;
 }
 
 /** Committed as it is, such a file would skip its encryption, or its move to LFS. */

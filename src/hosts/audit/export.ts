@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { SwornError } from "../../core/errors.ts";
 import type { BlobRef } from "../../core/events.ts";
+import { counted } from "../../core/text.ts";
 import type { Flows } from "../../plugin/flows.ts";
 import { primitives } from "../../plugin/primitives.ts";
 import { holdsSecret } from "../../plugin/secrets.ts";
@@ -9,7 +10,7 @@ import { writeBundle } from "../../verify/bundle.ts";
 import { linkedSession } from "../../verify/evidence.ts";
 import { hollowOut, planRemoval, whatStays } from "../../verify/hollow.ts";
 import { parentOf } from "../../verify/links.ts";
-import { counted, eventList } from "../../verify/words.ts";
+import { eventList } from "../../verify/words.ts";
 import { gatherAttachments } from "./attachments.ts";
 import { choose, labelled, withCopies } from "./choose.ts";
 import { unexportable } from "./labels.ts";

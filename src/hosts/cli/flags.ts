@@ -10,6 +10,11 @@ export function count(text: string): number {
   throw new InvalidArgumentError("Give a whole number above 0.");
 }
 
+export function port(text: string): number {
+  if (/^\d{1,5}$/.test(text) && Number(text) < 65_536) return Number(text);
+  throw new InvalidArgumentError("Give a number from 0 to 65535.");
+}
+
 const list = (text: string) => text.split(",").flatMap((name) => name.trim() || []);
 
 export interface AgentFlags extends Omit<Settings, "outputSchema"> {

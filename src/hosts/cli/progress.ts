@@ -1,21 +1,9 @@
 // What a headless run shows on stderr while it works.
-import {
-  formatDollars,
-  isKind,
-  type Json,
-  MAIN,
-  oneLine,
-  type Session,
-  textOf,
-  type Update,
-} from "../../plugin/index.ts";
-import { show, warn } from "./output.ts";
 
-/** A call in a few words: its first text argument says the most, as a command or a path does. */
-export function describeCall(tool: string, args: Json): string {
-  const first = Object.values(args ?? {}).find((value) => typeof value === "string");
-  return `${tool} ${oneLine(first ?? JSON.stringify(args))}`;
-}
+import { isKind, MAIN, oneLine, type Session, textOf, type Update } from "../../plugin/index.ts";
+import { titleOf } from "../view/blocks.ts";
+import { describeCost } from "../view/footer.ts";
+import { show, warn } from "./output.ts";
 
 export function showProgress(): (update: Update) => void {
   let midLine = false;
@@ -25,7 +13,7 @@ export function showProgress(): (update: Update) => void {
   };
   return (update) => {
     if (update.type === "notice") line(MAIN, update.text);
-    if (update.type === "started") line(update.lane, `→ ${describeCall(update.tool, update.args)}`);
+    if (update.type === "started") line(update.lane, `→ ${titleOf(update)}`);
     // Live output is for a person who watches. In a log it would bury everything else.
     if (update.type === "output" && update.lane === MAIN && process.stderr.isTTY) {
       show(update.text);
@@ -48,9 +36,7 @@ export function showProgress(): (update: Update) => void {
 
 export function describeSession({ id, state, main }: Session): string {
   const { route } = main.state;
-  const { spent, ceiling, unpriced, assumed } = state.ledger;
-  const amount = `${assumed ? "at most " : ""}${formatDollars(spent)}${unpriced ? " and unpriced calls" : ""}`;
-  const cost =
-    unpriced && !spent ? "cost unknown" : `${amount}${ceiling === undefined ? "" : ` of ${formatDollars(ceiling)}`}`;
-  return [route && `${route.provider}/${route.model}`, cost, `session ${id}`].filter(Boolean).join(" · ");
+  return [route && `${route.provider}/${route.model}`, describeCost(state.ledger), `session ${id}`]
+    .filter(Boolean)
+    .join(" · ");
 }

@@ -1,11 +1,12 @@
 // What each turn did to the files, from the recorded versions.
+
 import type { ComponentChildren } from "preact";
 import { useContext } from "preact/hooks";
 import { isKind } from "../../core/events.ts";
 import type { State } from "../../core/state.ts";
-import { oneLine, revealed } from "../../core/text.ts";
+import { counted, oneLine, revealed } from "../../core/text.ts";
 import { type ChangeEvent, formatChanges, listed, netChanges, ofTurn, turnStacks } from "../../plugin/changes.ts";
-import { diffRows, plural } from "../view/index.ts";
+import { diffRows } from "../view/index.ts";
 import { Around, Button, Contained, Empty, First, Fold, Problem, useAsync } from "./chrome.tsx";
 import { Diff, Tally } from "./code.tsx";
 
@@ -46,7 +47,7 @@ export function Changes({ state, only, run }: Props) {
       run &&
       stack.includes(turn) && (
         <Button class="button" onClick={() => run(`/${name.toLowerCase()}`, times)}>
-          {times > 1 ? `${name} with ${plural(times - 1, `${others} turn`)}` : name}
+          {times > 1 ? `${name} with ${counted(times - 1, `${others} turn`)}` : name}
         </Button>
       )
     );
@@ -81,7 +82,7 @@ function Turn({ title, events, children }: { title: string; events: ChangeEvent[
     <section class="turn">
       <header class="section-head">
         <h2>{title}</h2>
-        {value && <span class="faint">{plural(files.length, "file")}</span>}
+        {value && <span class="faint">{counted(files.length, "file")}</span>}
         {children}
       </header>
       <Problem text={error} />

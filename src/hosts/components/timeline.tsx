@@ -1,11 +1,12 @@
 import { useContext, useMemo, useState } from "preact/hooks";
 import { type Event, isKind, MAIN, type Json as Value } from "../../core/events.ts";
 import { replay, type State } from "../../core/state.ts";
+import { counted } from "../../core/text.ts";
 import { concat } from "../../proof/primitives.ts";
 import type { ReadBlob } from "../../rules/changes.ts";
 import { portablePrimitives as primitives } from "../../verify/portable.ts";
 import { Renderer } from "../../wire/render.ts";
-import { formatCount, formatDuration, plural } from "../view/format.ts";
+import { formatCount, formatDuration } from "../view/format.ts";
 import { Heading } from "./blocks.tsx";
 import { Around, Button, download, Empty, Fold, Latest, Problem, Track, useAsync } from "./chrome.tsx";
 import { Code, Json } from "./code.tsx";
@@ -56,8 +57,8 @@ function Totals({ spans }: { spans: Span[] }) {
             <i class="swatch" /> {label}
           </dt>
           <dd>
-            {type === "input" ? plural(count, "message") : duration(ms)}
-            {type !== "input" && <small>{plural(count, type === "wait" ? "question" : "call")}</small>}
+            {type === "input" ? counted(count, "message") : duration(ms)}
+            {type !== "input" && <small>{counted(count, type === "wait" ? "question" : "call")}</small>}
           </dd>
         </div>
       ))}

@@ -1,6 +1,7 @@
 // The commands of every screen. What is not here is a plugin's, and what is no plugin's is an error.
+import { counted } from "../../core/text.ts";
 import { MAIN, oneLine, type Session, SwornError, textOf } from "../../plugin/index.ts";
-import { formatAge, plural } from "../view/format.ts";
+import { formatAge } from "../view/format.ts";
 import { taskOf } from "../view/lanes.ts";
 import type { CommandInfo, Outcome } from "../view/live.ts";
 import type { LocalLive } from "./local.ts";
@@ -31,7 +32,7 @@ const COMMANDS: HostCommand[] = [
       const { listSessions } = await import("../../sdk/sessions.ts");
       const choices = (await listSessions(agent, { limit: SESSIONS_LISTED })).map((entry) => ({
         label: oneLine(entry.title) || entry.id,
-        detail: `${formatAge(Date.now() - entry.modified)} · ${plural(entry.turns, "turn")} · ${entry.id.slice(0, 8)}`,
+        detail: `${formatAge(Date.now() - entry.modified)} · ${counted(entry.turns, "turn")} · ${entry.id.slice(0, 8)}`,
         line: `/resume ${entry.id}`,
         current: entry.id === session.id,
       }));

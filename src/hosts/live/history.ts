@@ -1,4 +1,5 @@
 // /tree: the history as a list to choose from, and the move to a place in it.
+import { counted } from "../../core/text.ts";
 import {
   type Entry,
   isKind,
@@ -12,7 +13,7 @@ import {
 } from "../../plugin/index.ts";
 import { outline } from "../../plugin/tree.ts";
 import { typedPart } from "../view/blocks.ts";
-import { ENDINGS, plural } from "../view/format.ts";
+import { ENDINGS } from "../view/format.ts";
 import type { Outcome } from "../view/live.ts";
 
 /** The user's words, if this event gave some to the model. */
@@ -82,7 +83,7 @@ export async function tree(args: string, session: Session): Promise<Outcome | un
       { label: "Put the files back too", detail: "as they were at that point", line: `/tree ${number} restore` },
       { label: "Keep the files as they are", detail: "only the conversation moves", line: `/tree ${number} keep` },
     ];
-    return { type: "pick", title: `Files changed in ${plural(turns, "turn")} between here and there`, choices };
+    return { type: "pick", title: `Files changed in ${counted(turns, "turn")} between here and there`, choices };
   }
   await session.main.branch(target);
   if (files === "restore" && changes) session.notice((await changes.rewind(target)).text);

@@ -1,11 +1,12 @@
 // What a record cannot show by itself: that the notary has no later grant for its session.
+
 import { SwornError } from "../../core/errors.ts";
 import { isKind } from "../../core/events.ts";
+import { counted } from "../../core/text.ts";
 import type { NotaryClient } from "../../plugin/notary-api.ts";
 import { primitives } from "../../plugin/primitives.ts";
 import { checkRecord } from "../../proof/record.ts";
 import { BUNDLE_MAGIC, readBundle } from "../../verify/bundle.ts";
-import { counted } from "../../verify/words.ts";
 
 /** `file` is a bundle or a record. Returns a sentence if it is up to date, and throws `tampered` if not. */
 export async function checkLatest(client: NotaryClient, file: Uint8Array): Promise<string> {

@@ -1,8 +1,10 @@
 // The page that `sworn export --out FILE.html` writes. It holds a bundle and this code, and no verdict.
+
 import { render } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
 import { messageOf } from "../../core/errors.ts";
 import { MAIN } from "../../core/events.ts";
+import { counted } from "../../core/text.ts";
 import { asText } from "../../verify/describe.ts";
 import { parseTrust, type Trust } from "../../verify/index.ts";
 import { Transcript } from "../components/blocks.tsx";
@@ -12,7 +14,7 @@ import { Lanes, titleOf } from "../components/session.tsx";
 import { Timeline } from "../components/timeline.tsx";
 import { Usage } from "../components/usage.tsx";
 import { Outcome, Verdicts } from "../components/verdicts.tsx";
-import { footerOf, plural } from "../view/index.ts";
+import { footerOf } from "../view/index.ts";
 import { decoded, embeddedIn } from "./embed.ts";
 import { type Examined, examine, primitives } from "./examine.ts";
 
@@ -118,7 +120,7 @@ function Masthead({ examined }: { examined?: Examined }) {
     state.session?.id,
     new Date(first.time).toLocaleString(),
     model,
-    plural(state.events.length, "event"),
+    counted(state.events.length, "event"),
     cost,
   ];
   return (

@@ -1,5 +1,5 @@
 // Each kind of block as lines, but for a reply's text, which streams.
-import { oneLine } from "../../core/text.ts";
+import { counted, oneLine } from "../../core/text.ts";
 import type {
   Block,
   CallBlock,
@@ -11,7 +11,7 @@ import type {
 } from "../view/blocks.ts";
 import { fieldsOf, outputLines, subjectOf, typedPart } from "../view/blocks.ts";
 import { countOf, type DiffRow, diffRows } from "../view/diff.ts";
-import { CALL_ENDINGS, ENDINGS, formatDuration, plural, turnFigures, turnFindings } from "../view/format.ts";
+import { CALL_ENDINGS, ENDINGS, formatDuration, turnFigures, turnFindings } from "../view/format.ts";
 import type { View } from "../view/view.ts";
 import type { Keys } from "./keys.ts";
 import { MarkdownStream } from "./markdown.ts";
@@ -36,7 +36,7 @@ const COLOURS = { ok: green, running: accent, waiting: dim, error: red };
 const SIGNS = { add: ["+", green], del: ["-", red], same: [" ", dim] } as const;
 
 const more = (count: number, noun: string, { keys, expanded }: Look) =>
-  dim(`… ${plural(count, noun)}${expanded ? "" : ` (${keys.name("expand")})`}`);
+  dim(`… ${counted(count, noun)}${expanded ? "" : ` (${keys.name("expand")})`}`);
 
 function output(text: string, look: Look): string[] {
   if (!text.trim()) return [];
@@ -73,7 +73,7 @@ function callLines(call: CallBlock, view: View, look: Look): string[] {
   const { lines } = fieldsOf(result?.details);
   const facts = joined([
     changed && `${green(`+${countOf(changed, "add")}`)} ${red(`−${countOf(changed, "del")}`)}`,
-    typeof lines === "number" && dim(plural(lines, "line")),
+    typeof lines === "number" && dim(counted(lines, "line")),
     tool === "todo" && status === "ok" && dim(oneLine(result?.text ?? "").replace(/\.$/, "")),
     call.direct && dim(call.byUser ? "by you" : "by Sworn"),
     yellow(CALL_ENDINGS[status] ?? ""),
@@ -106,7 +106,10 @@ function userLines({ text, images }: UserBlock, look: Look): string[] {
   const edge = accent("▌ ");
   const room = look.width * most;
   const fitted = (line: string) => (look.expanded ? line : clip(line.slice(0, room * 2), room));
-  const attached = [...files.map((file) => oneLine(file)), ...(images?.length ? [plural(images.length, "image")] : [])];
+  const attached = [
+    ...files.map((file) => oneLine(file)),
+    ...(images?.length ? [counted(images.length, "image")] : []),
+  ];
   return [
     ...all.slice(0, most).flatMap((line) => hang(edge, bold(fitted(line)), look.width, edge)),
     ...(all.length > most ? [edge + more(all.length - most, "more line", look)] : []),

@@ -1,7 +1,6 @@
 // Walks a transcript once, handing over each line when it can no longer change.
-import { oneLine } from "../../core/text.ts";
+import { counted, oneLine } from "../../core/text.ts";
 import type { Block, ReplyBlock } from "../view/blocks.ts";
-import { plural } from "../view/format.ts";
 import type { Transcript } from "../view/transcript.ts";
 import type { View } from "../view/view.ts";
 import { blockLines, type Look, thinkingLines } from "./blocks.ts";
@@ -45,7 +44,9 @@ export class Printer {
   ) {
     this.next = replayStart(transcript);
     const id = view.state.session?.id;
-    this.opening = this.next ? ["", dim(`… ${plural(this.next, "earlier item")}. To read them: sworn show ${id}`)] : [];
+    this.opening = this.next
+      ? ["", dim(`… ${counted(this.next, "earlier item")}. To read them: sworn show ${id}`)]
+      : [];
   }
 
   finished(): string[] {

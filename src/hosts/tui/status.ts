@@ -1,10 +1,11 @@
 // The lines around the editor: what the agent is doing, what waits, and the footer.
+
 import { MAIN } from "../../core/events.ts";
-import { oneLine } from "../../core/text.ts";
+import { counted, oneLine } from "../../core/text.ts";
 import type { Todo } from "../../plugin/todo.ts";
 import { titleOf } from "../view/blocks.ts";
 import type { Footer } from "../view/footer.ts";
-import { formatCount, formatDuration, plural } from "../view/format.ts";
+import { formatCount, formatDuration } from "../view/format.ts";
 import { typedIn } from "../view/input.ts";
 import { waitingIn, workingLanes } from "../view/lanes.ts";
 import type { Transcript } from "../view/transcript.ts";
@@ -34,7 +35,7 @@ export function activityLine(doing: string, since: number, cancelKey: string): s
 export function laneActivity(view: View, lane: string): string {
   const { blocks, turn } = view.lane(lane);
   const call = blocks.findLast((block) => block.type === "call");
-  return [lane, plural(turn?.steps ?? 0, "step"), call && titleOf(call)].filter(Boolean).join(" · ");
+  return [lane, counted(turn?.steps ?? 0, "step"), call && titleOf(call)].filter(Boolean).join(" · ");
 }
 
 /** Subagents in the background. One that a call waits for is shown under that call. */

@@ -1,10 +1,10 @@
 // Figures and endings in words, the same on every screen.
+
 import type { EndReason } from "../../core/events.ts";
 import { formatDollars } from "../../core/ledger.ts";
+import { counted } from "../../core/text.ts";
 import { listed } from "../../plugin/changes.ts";
 import type { CallBlock, SummaryBlock } from "./blocks.ts";
-
-export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 export function formatCount(count: number): string {
   if (count < 1000) return String(count);
@@ -48,8 +48,8 @@ export const CALL_ENDINGS: Partial<Record<CallBlock["status"], string>> = {
 
 export const turnFigures = ({ ms, steps, cost, facts }: SummaryBlock): string[] => [
   formatDuration(ms),
-  plural(steps, "step"),
-  ...(facts?.files ? [`${plural(facts.files, "file")} changed`] : []),
+  counted(steps, "step"),
+  ...(facts?.files ? [`${counted(facts.files, "file")} changed`] : []),
   ...(cost ? [formatDollars(cost)] : []),
 ];
 

@@ -1,4 +1,5 @@
 // Undo, redo and diff. Each works from the record, and from the shelf for files that are kept out of it.
+import { counted } from "../../core/text.ts";
 import * as changes from "../../plugin/changes.ts";
 import { type Lane, lineage, SwornError } from "../../plugin/index.ts";
 import { applyChanges } from "../../plugin/restore.ts";
@@ -117,7 +118,7 @@ export class History {
     const names = restored.length ? `: ${changes.listed(restored, 20)}` : "";
     const part = kept.length || uncovered.length ? " only part of the turn," : "";
     const lines = [
-      `${isUndo ? "Undid" : "Redid"}${part} the changes to ${changes.fileCount(restored.length)}${names}`,
+      `${isUndo ? "Undid" : "Redid"}${part} the changes to ${counted(restored.length, "file")}${names}`,
       kept.length &&
         `Left alone, because they may hold work that is not the turn's, or cannot be written: ${changes.listed(kept, 20)}`,
       uncovered.length && `Not covered by undo: ${changes.listed(uncovered)}`,

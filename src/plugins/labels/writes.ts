@@ -1,8 +1,10 @@
 // Gives a labelled call's labels to whatever changed on disk while it ran.
+
 import { randomUUID } from "node:crypto";
 import { basename, join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Call, codeOf, type Host, type Lane, SwornError, type ToolOutput } from "../../plugin/index.ts";
+import { type Call, type Host, type Lane, SwornError, type ToolOutput } from "../../plugin/index.ts";
+import { isRunning } from "../../plugin/lock.ts";
 import { shellQuote } from "../../plugin/shells.ts";
 import { isUnder } from "../../plugin/walls.ts";
 import { gitFolderOf } from "./history.ts";
@@ -27,14 +29,6 @@ interface Own extends Watch {
   folders?: Set<string>;
   /** Paths that the call was let write beyond the usual walls. */
   opened: string[];
-}
-
-function isRunning(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return codeOf(error) === "EPERM";
-  }
 }
 
 export class Writes {

@@ -1,7 +1,9 @@
 // A project's versions outlast sessions: one numbered file each, with both sides of the change.
+
 import { existsSync, linkSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { codeOf, type Paths, projectKey, SwornError } from "../../plugin/index.ts";
+import { isRunning } from "../../plugin/lock.ts";
 import { replaceFile } from "../../plugin/own-file.ts";
 
 export interface Content {
@@ -30,14 +32,6 @@ export type Version = Change & { id: number; time: number };
 export type Tracked = Pick<Change, "kind" | "own" | "via"> & { stamp?: string; content?: Content };
 
 const WATCH = ".watch";
-
-function isRunning(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch {
-    return false;
-  }
-}
 
 export class History {
   private readonly folder: string;

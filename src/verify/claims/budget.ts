@@ -1,9 +1,10 @@
 // Recomputes the ledger: each reserve covers its request's bound and fits under the ceiling, and so does each charge.
+
 import type { Event } from "../../core/events.ts";
 import { boundInput, formatDollars, parseDollars, reserveFor } from "../../core/ledger.ts";
 import { laneOf, type State } from "../../core/state.ts";
+import { counted } from "../../core/text.ts";
 import { type Claim, Refutation, type Verdict } from "../claim.ts";
-import { counted } from "../words.ts";
 import { receipts } from "./receipts.ts";
 
 const AFFECT_COST = new Set(["budget", "route", "request", "reply", "failure"]);

@@ -1,6 +1,7 @@
 // The last grant is closed, and its statement has the count of the receipts and the root of the record.
+import { counted } from "../../core/text.ts";
 import type { Claim } from "../claim.ts";
-import { counted, eventList } from "../words.ts";
+import { eventList } from "../words.ts";
 import { receipts } from "./receipts.ts";
 
 /** After the final root a session may be renamed, undone or erased. With one of these, it has gone on. */

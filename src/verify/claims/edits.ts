@@ -3,14 +3,14 @@
 
 import { codeOf } from "../../core/errors.ts";
 import type { State } from "../../core/state.ts";
-import { oneLine } from "../../core/text.ts";
+import { counted, oneLine } from "../../core/text.ts";
 import { readBlob } from "../../proof/blobs.ts";
 import { type ChangeEvent, type Content, changeEvents, listed } from "../../rules/changes.ts";
 import { type Audit, type Claim, Refutation, type Verdict } from "../claim.ts";
 import { carry, changesByPath, type Hunk, hunksBetween, sameInGit } from "../patches.ts";
 import { type FileCall, fileCall, pathUnder, perform } from "../replay.ts";
 import { type Repository, trailersIn } from "../repository.ts";
-import { counted, eventList } from "../words.ts";
+import { eventList } from "../words.ts";
 
 const MAX_NOTES = 40;
 const MAX_LINES = 200;

@@ -1,7 +1,8 @@
 import type { State } from "../../core/state.ts";
+import { counted } from "../../core/text.ts";
 import type { Claim, Verdict } from "../claim.ts";
 import { requests } from "../requests.ts";
-import { counted, eventList } from "../words.ts";
+import { eventList } from "../words.ts";
 import { receipts } from "./receipts.ts";
 
 export const exchanges: Claim = (audit) => {

@@ -1,14 +1,15 @@
 // Follows labels through the record under the auditor's policy, and asks of each flow what the runtime should have asked.
+
 import { type Entry, isKind, MAIN } from "../../core/events.ts";
 import { joinLabels } from "../../core/labels.ts";
 import type { State } from "../../core/state.ts";
+import { counted } from "../../core/text.ts";
 import { SKEW_MS } from "../../rules/as-of.ts";
 import { barred, governed, type LabelPolicy, type Release, sinksOfRequest } from "../../rules/flows.ts";
 import { labelPolicy } from "../../rules/provenance-schema.ts";
 import { openRelease } from "../../rules/release.ts";
 import { type Claim, Refutation, type Verdict } from "../claim.ts";
 import { exposedTo, outletsOf, recordedPolicy, sourcesOf } from "../provenance.ts";
-import { counted } from "../words.ts";
 
 /** The runtime gives these all the labels of their lane. */
 const DERIVED = new Set(["reply", "call", "result"]);

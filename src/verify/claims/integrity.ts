@@ -1,11 +1,13 @@
 // The commitments and checkpoints hold before any claim starts. This adds keys, blobs, order and what is missing.
+
 import { codeOf, messageOf } from "../../core/errors.ts";
 import { type BlobRef, type Entry, isKind } from "../../core/events.ts";
+import { counted } from "../../core/text.ts";
 import { blobsIn, prunedIn } from "../../proof/blobs.ts";
 import { type Audit, type Claim, Refutation } from "../claim.ts";
 import { checkAncestry } from "../links.ts";
 import { order } from "../order.ts";
-import { counted, eventList } from "../words.ts";
+import { eventList } from "../words.ts";
 import { receipts } from "./receipts.ts";
 
 export const integrity: Claim = (audit) => {

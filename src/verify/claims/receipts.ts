@@ -1,12 +1,14 @@
 // What a notary adds to other claims. It is one observer, shared by `audit.use(receipts)`.
+
 import { type Entry, isKind } from "../../core/events.ts";
 import { formatDollars, parseDollars } from "../../core/ledger.ts";
 import type { State } from "../../core/state.ts";
+import { counted } from "../../core/text.ts";
 import { type Notarial, parseNotarial } from "../../proof/notarial.ts";
 import { isSignedBy, type Key, parseKeys, signatureBy } from "../../proof/note.ts";
 import { type Audit, type Observer, Refutation, type Verdict } from "../claim.ts";
 import { Notarised } from "../notarised.ts";
-import { counted, eventList } from "../words.ts";
+import { eventList } from "../words.ts";
 
 const SIGNED = ["notary.grant", "notary.receipt", "notary.statement"];
 const SIGNATURES_IN_FLIGHT = 256;

@@ -1,12 +1,12 @@
 // Every head that the log has for the session must be a checkpoint of its record. All are scanned, because an
 // inclusion proof would miss a second, conflicting one.
+import { counted } from "../../core/text.ts";
 import { isSignedBy, type Key, parseCheckpoint, parseKey, parseKeys, parseNote } from "../../proof/note.ts";
 import { type Data, sameBytes } from "../../proof/primitives.ts";
 import { hashesOf } from "../../proof/proofs.ts";
 import { leafHash } from "../../proof/tree.ts";
 import { COSIGNED, cosignedAt, HEADS_LOG, leavesOf, rootIn } from "../../proof/witnessing.ts";
 import { type Audit, type Claim, Refutation, type Verdict } from "../claim.ts";
-import { counted } from "../words.ts";
 
 const MAX_CHECKPOINTS = 64;
 

@@ -1,14 +1,9 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { type AgentFlags, agentFrom, withAgentFlags } from "../flags.ts";
+import { type AgentFlags, agentFrom, port, withAgentFlags } from "../flags.ts";
 import { print, warn } from "../output.ts";
 import { onInterrupt } from "../signals.ts";
 
 type Flags = AgentFlags & { port: number; host: string; url?: string; name: string; description: string };
-
-function port(text: string): number {
-  if (/^\d{1,5}$/.test(text) && Number(text) < 65_536) return Number(text);
-  throw new InvalidArgumentError("Give a number from 0 to 65535.");
-}
 
 function address(text: string): string {
   if (/^https?:\/\//.test(text) && URL.canParse(text)) return text;

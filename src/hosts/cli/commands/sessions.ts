@@ -1,7 +1,7 @@
 import type { Command } from "commander";
+import { counted } from "../../../core/text.ts";
 import { oneLine } from "../../../plugin/index.ts";
 import { listSessions } from "../../../sdk/sessions.ts";
-import { plural } from "../../view/format.ts";
 import { agentFrom, count, withFolderFlag } from "../flags.ts";
 import { printJson, printTable, warn } from "../output.ts";
 
@@ -26,7 +26,7 @@ export default function (command: Command): void {
         sessions.map(({ id, modified, turns, cwd = "", title }) => [
           id,
           when(modified),
-          plural(turns, "turn"),
+          counted(turns, "turn"),
           ...(flags.all ? [oneLine(cwd)] : []),
           oneLine(title, 70),
         ]),

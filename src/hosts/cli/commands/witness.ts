@@ -1,8 +1,8 @@
 import type { Command } from "commander";
 import { messageOf, SwornError } from "../../../core/errors.ts";
+import { counted } from "../../../core/text.ts";
 import { witnessUrls } from "../../../plugin/heads.ts";
 import type { Plugin } from "../../../plugin/index.ts";
-import { counted } from "../../../verify/words.ts";
 import { type AgentFlags, agentFrom, withFolderFlag } from "../flags.ts";
 import { print, warn } from "../output.ts";
 

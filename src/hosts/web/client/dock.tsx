@@ -1,12 +1,13 @@
 // What stays in sight around the editor: questions, the todo list, waiting messages and the footer.
+
 import { useEffect, useState } from "preact/hooks";
 import { type Answer, type Event, MAIN } from "../../../core/events.ts";
-import { oneLine, printable, revealed } from "../../../core/text.ts";
+import { counted, oneLine, printable, revealed } from "../../../core/text.ts";
 import type { Todo } from "../../../plugin/todo.ts";
 import { Heading } from "../../components/blocks.tsx";
 import { Button, Fold, Track } from "../../components/chrome.tsx";
 import { Markdown } from "../../components/markdown.tsx";
-import { footerOf, formatCount, formatDuration, plural, typedIn, waitingIn } from "../../view/index.ts";
+import { footerOf, formatCount, formatDuration, typedIn, waitingIn } from "../../view/index.ts";
 import type { Actions } from "./actions.ts";
 import type { Connection } from "./connection.ts";
 import { useKeys } from "./keys.ts";
@@ -103,7 +104,7 @@ export function Working({ since, steps }: { since: number; steps: number }) {
   }, []);
   return (
     <p class="working faint">
-      <i class="pulse" /> Working · {formatDuration(Math.max(0, now - since))} · {plural(steps, "step")}
+      <i class="pulse" /> Working · {formatDuration(Math.max(0, now - since))} · {counted(steps, "step")}
     </p>
   );
 }
@@ -111,7 +112,7 @@ export function Working({ since, steps }: { since: number; steps: number }) {
 export function Footer({ connection, actions }: { connection: Connection; actions: Actions }) {
   const { id, view, info, source } = connection;
   const { model, effort, context, cost, sandbox, branch, planning, goal, signed } = footerOf(view.state, info);
-  const recorded = `${plural(signed, "event")}${source === "stored" ? ", not checked" : " recorded"}`;
+  const recorded = `${counted(signed, "event")}${source === "stored" ? ", not checked" : " recorded"}`;
   const usage = hrefOf({ session: id, tab: "usage" });
   return (
     <footer class="status">

@@ -1,8 +1,8 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { messageOf } from "../../../core/errors.ts";
-import { oneLine } from "../../../core/text.ts";
+import { counted, oneLine } from "../../../core/text.ts";
 import { Button, Problem, Seal } from "../../components/chrome.tsx";
-import { formatAge, plural } from "../../view/format.ts";
+import { formatAge } from "../../view/format.ts";
 import type { Listing } from "../protocol.ts";
 import { ask } from "./api.ts";
 import { useKeys } from "./keys.ts";
@@ -95,7 +95,7 @@ export function Sidebar(props: { current?: string; version: number; onSetup(): v
 
 function Entry({ entry, current }: { entry: Listing["sessions"][number]; current: boolean }) {
   const { id, title, modified, turns, source, match } = entry;
-  const facts = [formatAge(Date.now() - modified), turns && plural(turns, "turn"), source === "terminal" && source];
+  const facts = [formatAge(Date.now() - modified), turns && counted(turns, "turn"), source === "terminal" && source];
   return (
     <a class="entry" href={hrefOf({ session: id })} aria-current={current ? "page" : undefined}>
       <span class="subject">{oneLine(title) || id}</span>
