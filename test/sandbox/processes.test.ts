@@ -105,3 +105,16 @@ test("a launcher's failure is not a command's exit status", async () => {
     message: expect.stringContaining("no namespaces"),
   });
 });
+
+test.each([2500, 9000])("a terminal gives all %i lines of a program that ends before they are read", async (count) => {
+  const { space } = await scratch();
+  const started = await space.spawn(["seq", String(count)], { terminal: { columns: 80, rows: 24 } });
+  let text = "";
+  for await (const chunk of started.stdout) {
+    // The harness is busy, as on a loaded machine.
+    if (!text) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 100);
+    text += chunk;
+  }
+  expect(text.split("\r\n").slice(-2)).toEqual([String(count), ""]);
+  expect(text.split("\r\n")).toHaveLength(count + 1);
+});

@@ -68,6 +68,12 @@ test("a wait for a job returns after 120 s, and the job goes on", async () => {
   expect(text).toContain("Job 1 has been running");
 });
 
+test("a terminal keeps its last 2,000 lines", async () => {
+  const { main } = await scratch().start();
+  const { text } = await main.call("terminal", { command: "seq 2500", until: "never", timeout: 60 });
+  expect(text).toMatch(/^\[Earlier lines are gone\]\n46\d\n[\s\S]*\n2500\n/);
+});
+
 /** Seven languages, `.t0` to `.t6`, whose servers go by a name of the test's. */
 async function withServers(script: string, files = {}) {
   const box = scratch({ "server.cjs": script, ...Object.fromEntries(times(7, (n) => [`a.t${n}`, "BAD"])), ...files });
