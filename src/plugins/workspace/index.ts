@@ -19,8 +19,6 @@ export const workspace = (): Plugin => ({
       machine ??= import("./machine.ts").then(({ Machine }) => new Machine(host));
       return machine;
     });
-    // The first command reports a failure.
-    const warm = () => void local.warm().catch(() => {});
     sessions++;
     return {
       provides: { workspace: local },
@@ -30,16 +28,11 @@ export const workspace = (): Plugin => ({
         (update) => {
           if (update.type !== "event") return;
           if (update.event.kind === "end") void machine?.then((started) => started.watch.endTurn());
+          // The first command reports a failure.
           if (update.event.kind === "request" && sessions <= MAX_WARMED)
-            timer ??= setTimeout(warm, WARM_AFTER_MS).unref();
+            timer ??= setTimeout(() => local.warm().catch(() => {}), WARM_AFTER_MS).unref();
         },
       ],
-      hooks: {
-        // The sandbox starts while the first snapshot is taken and the intent is written.
-        beforeRun({ access }) {
-          if (!machine && access.command && !access.network && !access.write) warm();
-        },
-      },
       async close() {
         sessions--;
         clearTimeout(timer);
