@@ -55,9 +55,12 @@ export function committedLength(bytes: Uint8Array): number {
 /** The committed events with no check at all: for listings, or for bytes that are known to be sound. */
 export function readEvents(bytes: Uint8Array): Entry[] {
   const events: Entry[] = [];
-  for (const { text = "" } of linesOf(bytes.subarray(0, committedLength(bytes)))) {
-    if (isCheckpointLine(text)) continue;
-    const { header, body } = JSON.parse(text);
+  const decoder = new TextDecoder("utf-8", { fatal: true });
+  // Every resume waits for this loop, so it decodes no checkpoint.
+  for (let start = 0, end = 0, length = committedLength(bytes); start < length; start = end) {
+    end = bytes.indexOf(0x0a, start) + 1;
+    if (bytes[start + 2] === 0x63) continue; // the c of {"checkpoint"
+    const { header, body } = JSON.parse(decoder.decode(bytes.subarray(start, end)));
     header.body = body;
     events.push(header);
   }
