@@ -20,7 +20,8 @@ export const instructions = (): Plugin => ({
 
     /** The first of the usual names that loads and is not empty, in any letter case. */
     async function inFolder(files: Files, folder: string): Promise<{ path: string; text: string } | undefined> {
-      const present = (await files.list(folder).catch(() => [])).map(({ name }) => name);
+      const listed = await files.list(folder).catch(() => []);
+      const present = listed.map(({ name }) => name).filter((name) => /\.md$/i.test(name));
       const like = (usual: string) => present.filter((name) => name.toLowerCase() === usual.toLowerCase()).sort();
       for (const path of NAMES.flatMap(like).map((name) => join(folder, name))) {
         const text = await readText(files, path, MAX_FILE).catch((error) => tell(notLoaded(path, error)));

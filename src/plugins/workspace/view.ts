@@ -64,9 +64,9 @@ export class LocalWorkspace implements Workspace {
     const entries = await this.use(real, "read", (folder) =>
       inFolder(folder, (held) => readdirSync(held, { withFileTypes: true })),
     );
-    return entries
-      .filter(({ name }) => !this.policy.isHidden(join(real, name)))
-      .map((entry) => ({ name: entry.name, type: typeOf(entry) }));
+    const { policy } = this;
+    const shown = policy.hidden.length ? entries.filter(({ name }) => !policy.isHidden(join(real, name))) : entries;
+    return shown.map((entry) => ({ name: entry.name, type: typeOf(entry) }));
   }
 
   async *read(path: string) {
