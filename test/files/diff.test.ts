@@ -1,0 +1,23 @@
+import { applyPatch, parsePatch } from "diff";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { unifiedDiff } from "../../src/plugin/diff.ts";
+
+const text = fc.array(fc.constantFrom("a\n", "a\n", "b\n", "\n", "c"), { maxLength: 14 }).map((all) => all.join(""));
+
+test("a diff applies at the lines that it names, with all the context that the file has", () => {
+  const property = fc.property(text, text, text, text, (head, old, fresh, tail) => {
+    const [before, after] = [head + old + tail, head + fresh + tail];
+    const [patch] = parsePatch(unifiedDiff("f", before, after));
+    expect(applyPatch(before, patch)).toBe(after);
+    const lines = before.match(/[^\n]*\n|[^\n]+/g)?.map((line) => line.replace("\n", "")) ?? [];
+    for (const { oldStart, oldLines, lines: marked } of patch.hunks) {
+      const shown = marked.filter((line) => /^[ -]/.test(line)).map((line) => line.slice(1));
+      expect(shown).toEqual(lines.slice(oldStart - 1, oldStart - 1 + oldLines));
+      const signs = marked.map((line) => line[0]).join("");
+      if (oldStart > 1) expect(signs).toMatch(/^ {3}/);
+      if (oldStart + oldLines <= lines.length) expect(signs).toMatch(/ {3}$/);
+    }
+  });
+  fc.assert(property, { seed: 1, numRuns: 3000 });
+});
