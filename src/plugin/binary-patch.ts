@@ -7,8 +7,14 @@ const DIGITS = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#
 const PLACES = [4, 3, 2, 1, 0].map((power) => 85 ** power);
 const BYTES_A_LINE = 52;
 
-const objectId = (side: Content | undefined): string =>
-  side ? createHash("sha1").update(`blob ${side.bytes.length}\0`).update(side.bytes).digest("hex") : "0".repeat(40);
+/** The hash that a repository names its objects by, told from text that starts with one of its ids. */
+export const objectFormat = (id = "") => (/^\w{64}/.test(id) ? "sha256" : "sha1");
+
+function objectId(format: string, side: Content | undefined): string {
+  const { bytes = new Uint8Array() } = side ?? {};
+  const id = createHash(format).update(`blob ${bytes.length}\0`).update(bytes).digest("hex");
+  return side ? id : "0".repeat(id.length);
+}
 
 function literal(bytes: Uint8Array = new Uint8Array()): string {
   const packed = deflateSync(bytes);
@@ -25,5 +31,6 @@ function literal(bytes: Uint8Array = new Uint8Array()): string {
 }
 
 /** Git applies it only to the exact file that it names. The second half is for `git apply -R`. */
-export const binaryPatch = (before: Content | undefined, after: Content | undefined): string =>
-  `index ${objectId(before)}..${objectId(after)}\nGIT binary patch\n${literal(after?.bytes)}${literal(before?.bytes)}`;
+export const binaryPatch = (format: string) => (before: Content | undefined, after: Content | undefined) =>
+  `index ${objectId(format, before)}..${objectId(format, after)}\n` +
+  `GIT binary patch\n${literal(after?.bytes)}${literal(before?.bytes)}`;

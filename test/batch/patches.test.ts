@@ -1,5 +1,5 @@
 import { generateKeyPairSync, randomBytes } from "node:crypto";
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { bash, call, scratch } from "../support/index.ts";
 import { batchIn, jsonl } from "./support.ts";
@@ -69,3 +69,29 @@ test("what a label keeps from export is in neither the patch nor the result", as
   for (const name of ["patches/a.patch", "results.jsonl", "report.html", "bundles/a.sworn"])
     expect(box.read(`tasks.out/${name}`), name).not.toContain("SALARY");
 });
+
+test("a short password in a URL withholds a file only if its diff shows that URL", async () => {
+  const url = "https://app:admin@git.acme.com/app";
+  const box = scratch({ "far.py": `url = "${url}"${"\n".repeat(9)}`, "near.py": `url = "${url}"\n` });
+  box.write("tasks.jsonl", jsonl([{ id: "a", prompt: "go", repo: ".", revision: "HEAD" }]));
+  box.commit();
+  await batchIn(box, await box.model([bash("echo 'import admin' | tee -a far.py near.py"), "done"])).run();
+  box.git("apply", "tasks.out/patches/a.patch");
+  expect(box.git("status", "--porcelain", "*.py")).toBe("M far.py");
+});
+
+test.each([{ cwd: "." }, { repo: ".", revision: "HEAD" }, { repo: ".", revision: "HEAD~0" }])(
+  "a binary patch applies in a SHA-256 repository, for the task %j",
+  async (place) => {
+    const box = scratch({ changed: "\0old", gone: "\0" });
+    box.write("tasks.jsonl", jsonl([{ id: "a", prompt: "go", ...place }]));
+    box.git("init", "--object-format=sha256");
+    const base = box.commit();
+    const batch = batchIn(box, await box.model([bash("rm gone; printf '\\0new' | tee changed > added"), "done"]));
+    expect(await batch.run()).toMatchObject({ code: 0 });
+    expect([base.length, batch.results()[0].base]).toEqual([64, base]);
+    box.git("stash", "push", "--include-untracked", "--", ":!tasks.out");
+    box.git("apply", "tasks.out/patches/a.patch");
+    expect([box.read("changed"), box.read("added"), existsSync(box.path("gone"))]).toEqual(["\0new", "\0new", false]);
+  },
+);

@@ -4,6 +4,7 @@ import { existsSync, lstatSync, mkdirSync, mkdtempSync, readdirSync, realpathSyn
 import { rm, rmdir } from "node:fs/promises";
 import { join } from "node:path";
 import { promisify } from "node:util";
+import { objectFormat } from "../../plugin/binary-patch.ts";
 import { discard } from "../../plugin/disk.ts";
 import { messageOf, type Paths, projectKey, SwornError } from "../../plugin/index.ts";
 
@@ -31,14 +32,20 @@ export async function checkOut(cwd: string, repo: string, revision: string, sign
       signal,
       maxBuffer: Number.POSITIVE_INFINITY,
     });
+  async function fetchAlone(format: string): Promise<string> {
+    await rm(join(cwd, ".git"), { recursive: true, force: true });
+    await git("init", "-q", "--template=", `--object-format=${format}`);
+    await git("fetch", "-q", "--depth=1", "--", repo, revision);
+    return "FETCH_HEAD";
+  }
   try {
-    await git("init", "-q", "--template=");
-    const commit = await git("fetch", "-q", "--depth=1", "--", repo, revision).then(
-      () => "FETCH_HEAD",
+    const commit = await fetchAlone("sha1")
+      // Git fetches only into a repository of the same format. Asking first would cost every task a connection.
+      .catch(async () => fetchAlone(objectFormat((await git("ls-remote", "--heads", "--tags", "--", repo)).stdout)))
       // Only a full name can be fetched alone. A short id or main~2 needs the history.
-      () =>
+      .catch(() =>
         git("fetch", "-q", "--tags", "--update-head-ok", "--", repo, "+refs/heads/*:refs/heads/*").then(() => revision),
-    );
+      );
     await git("switch", "-q", "--force", "--detach", commit);
     const unseen = ["node_modules", ".venv", "__pycache__"].flatMap((name) => ["-x", name]);
     const { stdout } = await git("ls-files", "-z", "--cached", "--ignored", ...unseen);

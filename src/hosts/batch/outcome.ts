@@ -49,13 +49,14 @@ export function outcomeFor({ task }: Job, session: Session, paths: Paths) {
     const events = changeEvents(state.events);
     const barred = events.flatMap(({ seq, body }) => (closed.has(seq) ? body.files.map(({ path }) => path) : []));
     const changes = await netChanges(events, session.readBlob);
-    const rules = { prefix: events[0]?.body.prefix, secrets, barred: new Set(barred) };
+    const [first] = state.events;
+    const base = isKind(first, "session") ? first.body.baseCommit : undefined;
+    const rules = { prefix: events[0]?.body.prefix, base, secrets, barred: new Set(barred) };
     const { patch, withheld } = await patchOf(changes.files, rules);
 
     const notes = [...notesOn(session, changes, unseen, withheld), ...exported.notes];
     if (task.cwd && wasCutOffElsewhere(session)) notes.push(CUT_OFF);
     const checked = state.byKind["check.result"]?.at(-1)?.body;
-    const [first] = state.events;
     return {
       result: {
         id: task.id,
@@ -67,7 +68,7 @@ export function outcomeFor({ task }: Job, session: Session, paths: Paths) {
         dollars: state.ledger.unpriced ? null : Number(state.ledger.spent) / 1e12,
         steps: state.events.filter(({ kind }) => kind === "reply").length,
         files: changes.files.length,
-        base: first && isKind(first, "session") ? first.body.baseCommit : undefined,
+        base,
         check: checked && (checked.passed ? "passed" : "failed"),
         started: timeOf(first),
         ended: timeOf(state.events.findLast(({ kind }) => kind === "end")),
