@@ -9,7 +9,7 @@ import { termsOf } from "../../src/proof/notarial.ts";
 import { verify } from "../../src/verify/index.ts";
 import { bodies, call, scratch } from "../support/index.ts";
 import { newKey } from "../verify/forger.mjs";
-import { fieldsOf, notarised, PROVEN, statuses } from "./support.ts";
+import { fieldsOf, notarised, PROVEN, PROVIDER_KEY, statuses } from "./support.ts";
 
 const ROOT = Buffer.alloc(32).toString("base64");
 const DOLLAR = 10n ** 12n;
@@ -221,4 +221,19 @@ test("wrong settings are named", async () => {
   for (const [args, cause] of cases) {
     expect(await box.sworn(["notary", ...args])).toMatchObject({ code: 2, stderr: expect.stringContaining(cause) });
   }
+});
+
+test("an effort becomes the nearest that the notary's model takes", async () => {
+  // Routes are only looked up here, so no provider is called.
+  const routes = [{ model: "openai/gpt-5.1" }, { model: "openai/gpt-4.1" }];
+  const office = await notarised([], { routes, variables: { OPENAI_API_KEY: PROVIDER_KEY } });
+  const effortOf = (options: object, choice?: string, recorded?: object) =>
+    office.agent(options).withSeams(async (seams) => (await seams.use("model").route(choice, recorded as any)).effort);
+  expect(await effortOf({ effort: "max" })).toBe("high");
+  expect(await effortOf({ model: "gpt-5.1:minimal" })).toBe("low");
+  expect(await effortOf({ model: "gpt-4.1", effort: "high" })).toBe(undefined);
+  expect(await effortOf({ model: "gpt-5.1:low", effort: "high" })).toBe("high");
+  expect(await effortOf({ effort: "high" }, "openai/gpt-5.1:off")).toBe("off");
+  expect(await effortOf({ model: "gpt-5.1" }, undefined, { model: "gpt-5.1", effort: "low" })).toBe("low");
+  await expect(effortOf({ effort: "hihg" })).rejects.toThrow('"hihg" is not an effort');
 });

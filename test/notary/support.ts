@@ -33,10 +33,10 @@ export async function notarised(script: any, settings: any = {}, files: Record<s
   const box = scratch(files);
   const model = await box.model(script);
   const dir = join(box.root, "notary");
-  const { route, ...rest } = settings;
+  const { route, variables, ...rest } = settings;
   const options = { port: await steadyPort(), routes: [{ upstream: model.url, price: "3,15", ...route }], ...rest };
   const problems: string[] = [];
-  const env = { HOME: box.root, SWORN_API_KEY: PROVIDER_KEY };
+  const env = { HOME: box.root, SWORN_API_KEY: PROVIDER_KEY, ...variables };
   const launch = (more = {}) => startNotary(dir, { ...options, ...more }, env, (problem) => problems.push(problem));
   let notary: Awaited<ReturnType<typeof launch>> | undefined = await launch();
   const { url } = notary;

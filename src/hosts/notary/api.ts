@@ -30,7 +30,7 @@ const key = z
   .max(256)
   .refine((text) => /^[!-~]+$/.test(text) && parseKey(primitives, text));
 const SHAPES = {
-  route: z.strictObject({ model: z.string().min(1).max(256).optional() }),
+  route: z.strictObject({ model: z.string().min(1).max(256).optional(), effort: z.string().max(256).optional() }),
   grants: z.strictObject({ session, key, previous: z.string().optional(), ceiling: z.optional(money) }),
   chain: z.strictObject({ session }),
   recover: z.strictObject({ recorded: count, request: count.optional(), cancelled: z.boolean().optional() }),
@@ -134,7 +134,7 @@ export function handlerFor({ folder, settings, book, upstreams, witness, report 
     if (action === "close") return json({ note: await book.close(book.find(client, id), check(SHAPES.close, fields)) });
     return limits.within(client, async () => {
       if (action === "grants") return json(await open(client, check(SHAPES.grants, fields)));
-      if (action === "route") return json((await upstreams.find(check(SHAPES.route, fields).model)).route);
+      if (action === "route") return json(await upstreams.routeFor(check(SHAPES.route, fields)));
       const chain = book.chainOf(check(SHAPES.chain, fields).session);
       return json({ notes: chain.flatMap(({ note, statement }) => (statement ? [note, statement.note] : note)) });
     });

@@ -1,7 +1,16 @@
 // The notary reaches providers through the harness's own `model` seam, so it has the same protocols, prices and keys.
 import { SwornError } from "../../core/errors.ts";
 import { credentialsFrom } from "../../plugin/credentials.ts";
-import { type Codec, codecFor, type Host, type Model, pathsFrom, type Route, type Seams } from "../../plugin/index.ts";
+import {
+  type Codec,
+  codecFor,
+  EFFORTS,
+  type Host,
+  type Model,
+  pathsFrom,
+  type Route,
+  type Seams,
+} from "../../plugin/index.ts";
 import { Refusal } from "../../plugin/notary-api.ts";
 import { models } from "../../plugins/models/index.ts";
 import { termsOf } from "../../proof/notarial.ts";
@@ -93,6 +102,16 @@ export class Upstreams {
     const upstream = asked.get(name) ?? (await upstreamOf(reach, atUpstream(name)));
     if (asked.size < MAX_REMEMBERED) asked.set(name, upstream);
     return upstream;
+  }
+
+  /** A provider refuses an effort that the model does not take, and only this side knows which it takes. */
+  async routeFor({ model: wanted, effort }: { model?: string; effort?: string }): Promise<Route> {
+    const { route, model } = await this.find(wanted);
+    if (effort === undefined) return route;
+    if (!EFFORTS.some((known) => known === effort))
+      throw new Refusal("bad_request", `"${effort}" is not an effort. Choose one of ${EFFORTS.join(", ")}.`);
+    const nearest = await model.route(`${route.provider}/${route.model}:${effort}`, route);
+    return { ...route, effort: nearest.effort };
   }
 }
 

@@ -14,12 +14,15 @@ export function connect(host: Host, url: string) {
 
   /** Where a call goes and what it costs are the notary's to say. What is asked of the model is the user's. */
   async function route(choice: string | undefined, recorded: Route | undefined): Promise<Route> {
-    const [, model, effort] = WITH_EFFORT.exec(choice ?? settings.model ?? "") ?? [];
-    const offered = await client.ask<Route>("route", { model: model || recorded?.model });
+    const [, model, suffix] = WITH_EFFORT.exec(choice ?? settings.model ?? "") ?? [];
+    const isSame = !model || model === recorded?.model || model === `${recorded?.provider}/${recorded?.model}`;
+    const before = isSame ? recorded?.effort : undefined;
+    // The same order as with no notary.
+    const effort = choice === undefined ? (settings.effort ?? suffix ?? before) : (suffix ?? before ?? settings.effort);
+    const offered = await client.ask<Route>("route", { model: model || recorded?.model, effort });
     return {
       ...offered,
       contextWindow: Math.min(offered.contextWindow, settings.contextWindow ?? Infinity),
-      effort: effort ?? settings.effort ?? (model ? undefined : recorded?.effort) ?? offered.effort,
       outputSchema: settings.outputSchema,
     };
   }

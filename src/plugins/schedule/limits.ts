@@ -39,7 +39,8 @@ export async function limitsOf(host: Host): Promise<Pick<Schedule, "settings" | 
   return {
     settings: {
       ...Object.fromEntries(KEPT.map((key) => [key, host.settings[key]])),
-      ...(notary ? { notary, model: host.settings.model } : { ...route, effort }),
+      ...(notary ? { notary, model: host.settings.model } : route),
+      effort,
       sandbox,
       allowNetwork,
       plan: isPlanning(state),
