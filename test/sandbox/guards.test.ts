@@ -80,6 +80,49 @@ test("a usual set-up, a clone and the user's template are left as they are", asy
   expect(existsSync(`${root}/b/.git/hooks/pre-push`)).toBe(true);
 });
 
+test("the turn that made a repository can set it up and remove it, and still cannot leave a hook", async () => {
+  const { sh, space, outer, root, home } = await scratch();
+  const quiet = { code: 0, text: "" };
+  await sh(`git init -q --shared . && ${COMMIT} && git clone -q . copy && git worktree add -q tree`);
+  expect(await sh("git branch -M trunk && git config user.name A && git remote add origin x")).toMatchObject(quiet);
+  expect(await sh("rm -rf copy && git worktree remove tree", space.within({ network: true }))).toMatchObject(quiet);
+  expect((await sh(plant(".git/hooks/pre-commit"))).text).toContain("pre-commit is now named");
+  outer(COMMIT);
+  expect([existsSync(`${root}/copy`), existsSync(`${home}/ran`)]).toEqual([false, false]);
+});
+
+test("a new worktree keeps the hooks and other files that it checks out, and gets no others", async () => {
+  const { sh, outer, home } = await scratch();
+  outer(`git init -q . && mkdir -p tools/lib && echo true | tee tools/pre-push tools/lib/a >tools/release
+    git add . && ${COMMIT} && git config core.hooksPath tools`);
+  await sh(`git worktree add -q tree && ${plant("tree/tools/pre-commit")}`);
+  expect(outer(`cd tree && ${COMMIT} && git status -s`)).toBe("?? tools/pre-commit.sworn-held\n");
+  expect(existsSync(`${home}/ran`)).toBe(false);
+});
+
+test("meanwhile, the user may rename a repository and replace a linked hook", async () => {
+  const { space, outer, close } = await scratch();
+  outer(`git init -q . && touch check && ln -s ../../check .git/hooks/pre-commit
+    git init -q old && git -C old config alias.s status`);
+  await space.spawn(["sh", "-c", "read _"]);
+  outer(`rm .git/hooks/pre-commit && echo mine >.git/hooks/pre-commit && mv old new && cd new && ${COMMIT}`);
+  await close();
+  expect(outer("cat .git/hooks/pre-commit; git -C new config alias.s; true")).toBe("mine\nstatus\n");
+});
+
+test("a repository that the user adds after a command of their own is theirs, and is guarded in the next turn", async () => {
+  const box = sessionScratch();
+  await box.model([bash("touch mine/.git/hooks/x")]);
+  const session = await box.start();
+  await session.main.call("bash", { command: "true" });
+  await session.commit();
+  box.git("init", "-q", "mine");
+  box.write("mine/.git/hooks/pre-commit", "true");
+  await session.send("Go.");
+  await session.close();
+  expect(["x", "pre-commit"].map((name) => existsSync(box.path(`mine/.git/hooks/${name}`)))).toEqual([false, true]);
+});
+
 test("a repository that a script makes is disarmed when the turn ends, and the user is told", async () => {
   const box = sessionScratch({ "make.sh": `git init -q new && ${plant("new/.git/hooks/pre-commit")}` });
   const { url } = await box.model([bash("sh make.sh"), "Done."]);

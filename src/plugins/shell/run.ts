@@ -17,7 +17,7 @@ function wallNotes(text: string, args: BashArgs, { settings }: Host): string[] {
   const notes: string[] = [];
   if (/Read-only file system|EROFS|(\.git|config|node_modules).*resource busy|EBUSY/i.test(text))
     notes.push(
-      "The sandbox lets commands write only in the workspace and $TMPDIR, and guards git's hooks and settings (.git/hooks, .git/config, .husky), .sworn/config.jsonc and Sworn's own install (node_modules). To ask for more, run it again with write: [those, or other folders] and a reason.",
+      "The sandbox lets commands write only in the workspace and $TMPDIR, and guards git's hooks and settings (.git/hooks, .git/config, .husky; to delete a repository or worktree, each .git), .sworn/config.jsonc and Sworn's own install (node_modules). To ask for more, run it again with write: [those, or other folders] and a reason.",
     );
   if (/failed to (sign|write commit object)|unable to sign/.test(text))
     notes.push(

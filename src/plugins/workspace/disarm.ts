@@ -3,10 +3,10 @@ import { randomUUID } from "node:crypto";
 import { renameSync, symlinkSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { inFolder, makeFolder, writeFile } from "./files.ts";
-import { HEADER, type Line, linesOf } from "./git.ts";
+import { HEADER, HOOKS, type Line, linesOf } from "./git.ts";
 import type { Guard } from "./guards.ts";
 import type { Policy } from "./policy.ts";
-import { entriesOf, peek, textOfFile, trace } from "./site.ts";
+import { peek, textOfFile, trace } from "./site.ts";
 
 const HELD = ".sworn-held";
 
@@ -14,12 +14,12 @@ const HELD = ".sworn-held";
 const HARMLESS = new RegExp(
   `^(${[
     "core.(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|precomposeunicode|symlinks)",
-    "core.(autocrlf|safecrlf|eol|quotepath|sparsecheckout(cone)?)",
+    "core.(autocrlf|safecrlf|eol|quotepath|longpaths|sharedrepository|sparsecheckout(cone)?)",
     "remote.[*].(url|pushurl|fetch|push|mirror|tagopt|prune|promisor|partialclonefilter|gh-resolved)",
     "(extensions|index|color|advice|branch.[*]).[a-z-]+",
-    "submodule.([*].)?(url|active)",
-    "user.(name|email)|(commit|tag).gpgsign|init.defaultbranch|pull.(rebase|ff)|push.(default|autosetupremote)",
-    "gc.auto|lfs.repositoryformatversion",
+    "submodule.([*].)?(url|active|branch)",
+    "user.(name|email|signingkey)|(commit|tag).gpgsign|init.defaultbranch|pull.(rebase|ff)|push.(default|autosetupremote)",
+    "gc.auto|fetch.prune|merge.conflictstyle|receive.denynonfastforwards|lfs.(repositoryformatversion|[*].access)",
   ]
     .join("|")
     .replaceAll(".", "\\.")})$`,
@@ -50,24 +50,24 @@ function commentOut(path: string, policy: Policy): string[] {
   return [`in ${path}, ${[...keys].slice(0, 10).join(", ")} is commented out`];
 }
 
-function setHooksAside(folder: string, policy: Policy): string[] {
-  const isUsers = (name: string, text: string) =>
-    text && policy.guards.user.templates.some((from) => textOfFile(trace(join(from, "hooks", name)).path) === text);
-  // No hook has a dot in its name.
-  const hooks = entriesOf(folder).filter(({ name }) => !name.includes("."));
-  return hooks.flatMap(({ name }) =>
-    isUsers(name, textOfFile(join(folder, name))) ? [] : setAside(join(folder, name)),
+/** A hook that reads the same as in one of the folders `like` is the user's own. */
+function setHooksAside(folder: string, like: string[]): string[] {
+  const textIn = (from: string, name: string) => textOfFile(trace(join(from, name)).path);
+  const isUsers = (name: string, text: string) => text && like.some((from) => textIn(from, name) === text);
+  return HOOKS.filter((name) => peek(join(folder, name)) && !isUsers(name, textOfFile(join(folder, name)))).flatMap(
+    (name) => setAside(join(folder, name)),
   );
 }
 
 /** For a guarded path that was real, and held nothing, before the command. Returns what it did. */
-export function disarm({ path, kind }: Pick<Guard, "path" | "kind">, policy: Policy): string[] {
+export function disarm({ path, kind }: Pick<Guard, "path" | "kind">, policy: Policy, like: string[] = []): string[] {
   const [link] = trace(path).links;
   const found = peek(link ?? path);
   if (!found) return [];
   if (link) return setAside(link);
-  // Git runs the hooks of a folder that cannot be listed.
-  if (kind === "hooks" && (found.mode & 0o700) === 0o700) return setHooksAside(path, policy);
+  // A folder that is closed now could be opened later.
+  if (kind === "hooks" && (found.mode & 0o700) === 0o700)
+    return setHooksAside(path, [...like, ...policy.guards.user.templates.map((from) => join(from, "hooks"))]);
   return kind === "settings" && found.isFile() ? commentOut(path, policy) : setAside(path);
 }
 

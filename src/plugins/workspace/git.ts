@@ -2,6 +2,13 @@
 import { dirname, join, resolve } from "node:path";
 import { peek, textOfFile, trace } from "./site.ts";
 
+/** The names that git runs, from githooks(5). */
+export const HOOKS =
+  `applypatch-msg pre-applypatch post-applypatch pre-commit pre-merge-commit prepare-commit-msg commit-msg
+  post-commit pre-rebase post-checkout post-merge pre-push post-rewrite pre-auto-gc reference-transaction post-index-change
+  pre-receive update proc-receive post-receive post-update push-to-checkout sendemail-validate fsmonitor-watchman
+  p4-changelist p4-prepare-changelist p4-post-changelist p4-pre-submit`.split(/\s+/);
+
 /** A part of a settings file. One with no `key` is a header, a comment, or something that is not understood. */
 export interface Line {
   text: string;

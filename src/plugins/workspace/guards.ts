@@ -1,6 +1,6 @@
 // Paths that would otherwise be writable, and decide what runs later outside the walls.
 import { dirname, join, resolve } from "node:path";
-import { type Repository, repositoryAt, type Settings, settingsIn } from "./git.ts";
+import { HOOKS, type Repository, repositoryAt, type Settings, settingsIn } from "./git.ts";
 import { installAt, ownPackage } from "./install.ts";
 import type { Policy } from "./policy.ts";
 import { entriesOf, isUnder, peek, trace } from "./site.ts";
@@ -17,9 +17,6 @@ export interface Guard {
 const STARTUP = `.bashrc .bash_profile .bash_login .bash_logout .bash_aliases .profile .zshrc .zshenv .zprofile .zlogin
   .zlogout .xprofile .xsessionrc .huskyrc .config/husky .config/git .config/fish .config/autostart .config/systemd
   .config/environment.d Library/LaunchAgents`;
-
-const HOOKS = `applypatch-msg pre-applypatch post-applypatch pre-commit pre-merge-commit prepare-commit-msg commit-msg
-  post-commit pre-rebase post-checkout post-merge pre-push post-rewrite pre-auto-gc reference-transaction post-index-change`;
 
 /** Holds for a repository that does not exist yet, and for one where none is looked for. */
 const GIT_PATH =
@@ -39,7 +36,7 @@ const projectSettings = (folder: string): Guard[] => [
 
 function hooksIn(folder: string, top?: string): Guard[] {
   // A whole work tree cannot be read-only.
-  if (top && isUnder(top, folder)) return HOOKS.split(/\s+/).map((name) => guard(join(folder, name)));
+  if (top && isUnder(top, folder)) return HOOKS.map((name) => guard(join(folder, name)));
   // Husky's `_` holds stubs, which run the scripts beside it.
   const whole = folder.endsWith("/_") && dirname(folder) !== top ? dirname(folder) : folder;
   const linked = entriesOf(whole).filter((entry) => entry.isSymbolicLink());

@@ -27,9 +27,12 @@ export const workspace = (): Plugin => ({
       listeners: [
         (update) => {
           if (update.type !== "event") return;
-          if (update.event.kind === "end") void machine?.then((started) => started.watch.endTurn());
+          const { kind, lane } = update.event;
+          // A command that the user runs between turns is a turn of its own.
+          if (kind === "end" || (kind === "subresult" && !host.session().state.lanes.get(lane)?.turn))
+            void machine?.then((started) => started.watch.endTurn());
           // The first command reports a failure.
-          if (update.event.kind === "request" && sessions <= MAX_WARMED)
+          if (kind === "request" && sessions <= MAX_WARMED)
             timer ??= setTimeout(() => local.warm().catch(() => {}), WARM_AFTER_MS).unref();
         },
       ],

@@ -17,7 +17,7 @@ import { choose } from "./launchers/choose.ts";
 import type { Launcher } from "./launchers/launcher.ts";
 import { planFor } from "./plan.ts";
 import type { Policy } from "./policy.ts";
-import { type Context, isUnder, peek, realPath } from "./site.ts";
+import { type Context, identity, isUnder, realPath } from "./site.ts";
 import { MAX_FOLDERS, matchesOf, sockets } from "./survey.ts";
 import { Watch } from "./watch.ts";
 
@@ -30,12 +30,6 @@ const UNCONFINED: Launcher = {
 };
 
 const closed = () => new SwornError("closed", "The workspace is closed.");
-
-/** A number alone would not do: the file system soon gives it out again. */
-function identity(path: string): string | undefined {
-  const found = peek(path);
-  return found && `${found.ino} ${found.birthtimeMs}`;
-}
 
 interface Sandbox {
   /** What it was built from. When that changes, it is built again. */

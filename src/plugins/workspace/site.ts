@@ -26,6 +26,12 @@ export function peek(path: string) {
   }
 }
 
+/** A number alone would not do: the file system soon gives it out again. */
+export function identity(path: string): string | undefined {
+  const found = peek(path);
+  return found && `${found.ino} ${found.birthtimeMs}`;
+}
+
 export function entriesOf(folder: string) {
   try {
     return readdirSync(folder, { withFileTypes: true });

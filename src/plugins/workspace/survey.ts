@@ -5,7 +5,7 @@ import { SwornError } from "../../plugin/index.ts";
 import { type Repository, repositoriesOver, repository, repositoryAt } from "./git.ts";
 import type { Guard } from "./guards.ts";
 import type { Policy } from "./policy.ts";
-import { entriesOf, isUnder, peek, realPath } from "./site.ts";
+import { entriesOf, identity, isUnder, peek, realPath } from "./site.ts";
 
 export const MAX_FOLDERS = 50_000;
 const DEPENDENCIES = new Set(["node_modules", ".venv", "__pycache__", ".cache", ".cargo", ".rustup", ".npm"]);
@@ -29,13 +29,17 @@ export interface Survey {
   began: number;
   /** Submodules and linked worktrees too. */
   repositories: Repository[];
+  /** Their git folders, by path and by identity, since the user may rename one. */
+  known: Set<string>;
   guards: Guard[];
   complete: boolean;
 }
 
-export async function survey(policy: Policy): Promise<Survey> {
+/** It passes over the repositories whose git folders `except` has. */
+export async function survey(policy: Policy, except?: Map<string, unknown>): Promise<Survey> {
   const began = Date.now();
-  if (!policy.site.confined || policy.readOnly) return { policy, began, repositories: [], guards: [], complete: true };
+  if (!policy.site.confined || policy.readOnly)
+    return { policy, began, repositories: [], known: new Set(), guards: [], complete: true };
   const repositories = [...repositoriesOver(policy.root)];
   const roots = policy.rules.filter(({ path, right }) => right === "write" && path !== policy.site.cache);
   const complete = await walk(
@@ -58,7 +62,9 @@ export async function survey(policy: Policy): Promise<Survey> {
     });
   for (const { git } of repositories) folders.delete(git);
   repositories.push(...[...folders].map((git) => repository(git)));
-  return { policy, began, repositories, guards: policy.guards.all(repositories), complete };
+  const kept = repositories.filter(({ git }) => !except?.has(git));
+  const known = new Set(kept.flatMap(({ git }) => [git, identity(git) ?? git]));
+  return { policy, began, repositories: kept, known, guards: policy.guards.all(kept), complete };
 }
 
 /** A read-only mount does not stop a connection to a socket in it, so each that the machine serves is covered. */

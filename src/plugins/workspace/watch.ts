@@ -1,13 +1,13 @@
 // A mount can guard only what exists, and never a link. This watches the rest while commands run, and looks afterwards
 // for the repositories that they made.
 import { readlinkSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { messageOf } from "../../plugin/index.ts";
 import { disarm, restoreLink } from "./disarm.ts";
 import { makeFolder } from "./files.ts";
-import type { Repository } from "./git.ts";
+import { type Repository, settingsIn } from "./git.ts";
 import type { Policy } from "./policy.ts";
-import { isUnder, peek, textOfFile } from "./site.ts";
+import { identity, isUnder, peek, textOfFile } from "./site.ts";
 import { type Survey, survey } from "./survey.ts";
 
 /** Looking for repositories after every command would cost a walk of the whole tree each time. */
@@ -40,7 +40,10 @@ function mending(policy: Policy, path: string, mend: () => string[]): string[] {
 /** Notes how things stand, and returns the function that undoes any change. */
 function sweeper({ policy, guards }: Survey): () => string[] {
   const absent = guards.filter(({ path, kind }) => kind !== "trust" && !peek(path));
-  const links = [...new Set(guards.flatMap(({ links }) => links))].map((path) => [path, targetOf(path)] as const);
+  // No command can write in a guarded folder, so a link that changes there is the user's doing.
+  const isExposed = (link: string) => !guards.some(({ path }) => isUnder(dirname(link), path));
+  const exposed = new Set(guards.flatMap(({ links }) => links.filter(isExposed)));
+  const links = [...exposed].map((path) => [path, targetOf(path)] as const);
   return () => [
     ...absent.flatMap((guard) => (peek(guard.path) ? mending(policy, guard.path, () => disarm(guard, policy)) : [])),
     ...links.flatMap(([path, target]) =>
@@ -50,43 +53,46 @@ function sweeper({ policy, guards }: Survey): () => string[] {
 }
 
 function disarmNew({ git, common, top }: Repository, { policy, guards }: Survey): string[] {
-  const mend = (path: string, kind?: "hooks" | "settings") =>
-    guards.some((old) => isUnder(path, old.path)) ? [] : mending(policy, path, () => disarm({ path, kind }, policy));
+  const mend = (path: string, kind?: "hooks" | "settings", like?: string[]) =>
+    guards.some((old) => isUnder(path, old.path))
+      ? []
+      : mending(policy, path, () => disarm({ path, kind }, policy, like));
   const isLinked = git !== common && textOfFile(join(git, "commondir")).trim() === "../..";
   // Without `commondir`, what looks like a linked worktree's folder is a repository of its own.
   const own = isLinked ? common : git;
-  const named = top ? policy.guards.user.hooks.filter((folder) => !folder.startsWith("/")) : [];
+  const shared = isLinked ? settingsIn([join(common, "config")], policy.site.host.paths.home).hooks : [];
+  const named = top ? [...policy.guards.user.hooks, ...shared].filter((folder) => !folder.startsWith("/")) : [];
+  // A worktree checks out the hooks that the main one has. Husky's stubs are not checked out, and run other files.
+  const inMain = (folder: string) => (isLinked && !folder.endsWith("/_") ? [join(common, "..", folder)] : []);
   return [
     ...(isLinked ? [] : mend(join(git, "commondir"))),
     ...[join(own, "config"), join(git, "config.worktree")].flatMap((file) => mend(file, "settings")),
-    ...[join(own, "hooks"), ...named.map((folder) => join(top ?? "", folder))].flatMap((folder) =>
-      mend(folder, "hooks"),
-    ),
+    ...mend(join(own, "hooks"), "hooks"),
+    ...named.flatMap((folder) => mend(join(top ?? "", folder), "hooks", inMain(folder))),
   ];
 }
 
-async function review(before: Survey): Promise<string[]> {
-  const known = new Set(before.repositories.map(({ git }) => git));
+async function madeSince({ policy, known, began }: Survey): Promise<Repository[]> {
   // One that the user moved in is older than the survey.
-  const isRecent = (path: string) => (peek(path)?.ctimeMs ?? 0) > before.began - CLOCK_SLACK_MS;
-  const { repositories } = await survey(before.policy);
-  return repositories
-    .filter(({ git, top }) => !known.has(git) && (isRecent(git) || (top && isRecent(join(top, ".git")))))
-    .flatMap((repository) => disarmNew(repository, before));
+  const isRecent = (path: string) => (peek(path)?.ctimeMs ?? 0) > began - CLOCK_SLACK_MS;
+  const isNew = (git: string) => !known.has(git) && !known.has(identity(git) ?? git);
+  const { repositories } = await survey(policy);
+  return repositories.filter(({ git, top }) => isNew(git) && (isRecent(git) || (top && isRecent(join(top, ".git")))));
 }
 
 export class Watch {
   private readonly surveys = new Map<Policy, Promise<Survey>>();
-  /** Those that commands have run under since the last review. */
-  private readonly unreviewed = new Set<Survey>();
+  /** Those that this turn's commands have run under. */
+  private readonly used = new Set<Survey>();
+  /** This turn's new repositories. Until it ends they get no mounts, so that they can be set up, moved and removed. */
+  private made = new Map<string, Repository>();
   private readonly sweeps = new Set<() => void>();
   private reviewing: Promise<unknown> = Promise.resolve();
-  private turn = 0;
 
   constructor(private readonly notice: (text: string) => void) {}
 
   survey(policy: Policy): Promise<Survey> {
-    const found = this.surveys.get(policy) ?? survey(policy).then(makeHookFolders);
+    const found = this.surveys.get(policy) ?? survey(policy, this.made).then(makeHookFolders);
     this.surveys.set(policy, found);
     return found;
   }
@@ -94,30 +100,32 @@ export class Watch {
   /** Call before a command, and call the result after it. That gives what the model should be told. */
   async begin(policy: Policy, command: string): Promise<() => Promise<string[]>> {
     const before = await this.survey(policy);
-    const { turn } = this;
+    const { made } = this;
     const notes = new Set<string>();
     const changes = sweeper(before);
     const sweep = () => this.tell(changes(), notes);
     const timer = setInterval(sweep, SWEEP_MS).unref();
     policy.guards.noteUse();
-    this.unreviewed.add(before);
+    this.used.add(before);
     this.sweeps.add(sweep);
     return async () => {
       clearInterval(timer);
       if (!this.sweeps.delete(sweep)) return [];
       sweep();
-      const says = MAKES_REPOSITORY.test(command);
-      // A repository that appears between turns, while a server runs on, is the user's.
-      if (says || turn === this.turn) this.unreviewed.add(before);
-      if (says) await this.review(notes);
+      if (MAKES_REPOSITORY.test(command)) await this.review([before], notes, made);
+      // What changes between turns, while a server runs on, is the user's.
+      else if (made === this.made) this.disarmAll([...made.values()], before, notes);
       return [...notes];
     };
   }
 
   /** The next turn surveys afresh, since the user may add a repository meanwhile. */
   endTurn(): Promise<unknown> {
-    this.turn++;
-    return this.review(new Set());
+    const due = [...this.used];
+    this.used.clear();
+    this.surveys.clear();
+    this.made = new Map();
+    return this.review(due, new Set());
   }
 
   /** Call once every process has ended. */
@@ -127,16 +135,22 @@ export class Watch {
     await this.endTurn();
   }
 
-  private review(notes: Set<string>): Promise<unknown> {
-    const due = [...this.unreviewed];
-    this.unreviewed.clear();
-    this.surveys.clear();
+  private review(due: Survey[], notes: Set<string>, made?: Map<string, Repository>): Promise<unknown> {
     this.reviewing = this.reviewing
       .then(async () => {
-        for (const before of due) this.tell(await review(before), notes);
+        for (const before of due) {
+          const found = await madeSince(before);
+          for (const repository of found) made?.set(repository.git, repository);
+          this.disarmAll(found, before, notes);
+        }
       })
       .catch((error) => this.notice(`New repositories could not be checked for hooks: ${messageOf(error)}`));
     return this.reviewing;
+  }
+
+  private disarmAll(repositories: Repository[], before: Survey, notes: Set<string>): void {
+    const done = repositories.flatMap((repository) => disarmNew(repository, before));
+    this.tell(done, notes);
   }
 
   private tell(done: string[], notes: Set<string>): void {
