@@ -130,7 +130,8 @@ export async function netChanges(
     const apart = data ? filledFrom(data, shelved.files, true) : [];
     for (const change of [...(await loadChanges(event, readBlob)), ...apart]) {
       const earlier = files.get(change.path);
-      const mixed = earlier && (earlier.late || !sameContent(earlier.after, change.before));
+      // After a change that has no copy, `before` is a version from the middle of the work.
+      const mixed = earlier ? earlier.late || !sameContent(earlier.after, change.before) : uncovered.has(change.path);
       const { before, shelved = change.shelved } = earlier ?? change;
       files.set(change.path, { ...change, before, shelved, late: mixed || change.late });
     }

@@ -101,6 +101,37 @@ test("a save made while a command ran is named by undo, and outlasts the chance 
   expect(fs.readFileSync(`${/its copy is in (.*)/.exec(text)[1]}/notes/mine`, "utf8")).toBe("my save");
 });
 
+test("a file whose first change has lost its copy is not taken back to the middle of the turn", async () => {
+  const box = scratch({ ...RULES, ".env": "old" });
+  await box.model([bash("echo middle > .env"), bash("echo new > .env")]);
+  const session = await box.start({ snapshots: "step" });
+  await session.send("go");
+  const cache = box.path("~/.cache/sworn/snapshots");
+  fs.rmSync(join(cache, fs.readdirSync(cache)[0], "shelf", bodies(session, "changes.files")[0].shelved.name));
+  expect(await session.find("changes").undo()).toMatchObject({ restored: [] });
+  expect(box.read(".env")).toBe("new\n");
+});
+
+test("a large file that keeps changing is copied only until that has taken 256 MB", async () => {
+  const box = scratch({ ...RULES, ".env": "old", "data/db": "" });
+  fs.truncateSync(box.path("data/db"), 64 * 2 ** 20);
+  await box.model([...Array(4).fill(bash("touch data/db")), bash("echo new > .env")]);
+  const session = await box.start({ snapshots: "step" });
+  await session.send("go");
+  expect(await session.find("changes").undo()).toMatchObject({ restored: [".env"], kept: ["data/db"] });
+});
+
+test("undo names a guarded path that a command was allowed to write", async () => {
+  const box = scratch({ ".husky/pre-commit": "old", a: "old" });
+  box.commit();
+  box.git("config", "core.hooksPath", ".husky");
+  await box.model([call("bash", { command: "echo new | tee a .husky/pre-commit", write: [".husky"] })]);
+  const session = await box.start({ permissions: { allow: ["write(.husky)"] } });
+  await session.send("go");
+  expect(box.read(".husky/pre-commit")).toBe("new\n");
+  expect(await session.find("changes").undo()).toMatchObject({ restored: ["a"], kept: [".husky"] });
+});
+
 test("the shelf keeps 30 days and 1 GB, the newest first", () => {
   const box = scratch();
   const shelf = new Shelf(box.cwd);

@@ -47,6 +47,8 @@ export class Cache {
   private base?: { copy: Copy; folders: Snapshot["folders"] };
 
   readonly shelf: Shelf;
+  /** The bytes that this process has copied of each ignored or large file, over all its versions. */
+  readonly spentOn = new Map<string, number>();
 
   constructor(readonly folder: string) {
     this.shelf = new Shelf(join(folder, SHELF));

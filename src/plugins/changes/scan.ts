@@ -15,6 +15,8 @@ const LIMITS = {
   local: { count: 200_000, megabytes: 1024, file: MAX_COPY, room: 128 * 2 ** 20 },
   remote: { count: 1_000, megabytes: 32, file: MAX_FILE, room: 4 * 2 ** 20 },
 };
+/** A database that a server keeps writing would otherwise be copied twice a step, until the disk is full. */
+const CHURN_BYTES = 256 * 2 ** 20;
 /** The longest that a scan keeps a streaming reply or a key press waiting. */
 const SLICE_MS = 8;
 const READS_AT_ONCE = 32;
@@ -169,12 +171,13 @@ export async function scan({ tree, cache, rules, bare, indexOf, previous, only, 
     if (!content) return;
     [item[1], item[2]] = [trustedStamp(status), cache.keep(content)];
     if (!item[3]) return;
+    cache.spentOn.set(path, (cache.spentOn.get(path) ?? 0) + status.size);
     folder.shelved += chargeFor(status.size);
     snapshot.shelved += chargeFor(status.size);
   }
 
   await visit("", rules, tree.local ? indexOf("") : NO_INDEX);
-  const forShelf = toCopy.filter(({ item }) => item[3]);
+  const forShelf = toCopy.filter(({ item, path }) => item[3] && (cache.spentOn.get(path) ?? 0) < CHURN_BYTES);
   const chosen = [...toCopy.filter(({ item }) => !item[3]), ...fitting(forShelf, limit.room - snapshot.shelved)];
   for (let at = 0; at < chosen.length; at += READS_AT_ONCE) {
     await Promise.all(chosen.slice(at, at + READS_AT_ONCE).map(copy));

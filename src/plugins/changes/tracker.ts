@@ -17,6 +17,7 @@ import { Snapshots } from "./snapshots.ts";
 const HEARTBEAT_MS = 250;
 /** How many events back an uncovered path counts as already told. */
 const RECENT = 32;
+const IN_GIT = /(^|\/)\.git(\/|$)/;
 
 const isAtRest = ({ idle, named }: Span) => idle && !named.size;
 
@@ -79,13 +80,18 @@ export class Tracker {
 
   async beforeCall({ id, tool, access }: Call, lane: Lane): Promise<void> {
     this.running.add(id);
-    const { root } = this.tree.workspace;
+    const { workspace } = this.tree;
+    const { root } = workspace;
     // Outside a turn, a call is the user's own.
     const turn = (lane.session.main.state.turn ?? lane.state.turn)?.seq;
     if (turn === undefined || !`${lane.workspace.root}/`.startsWith(root.replace(/\/?$/, "/"))) return;
-    const [written] = tool.name === "write" || tool.name === "edit" ? (access.write ?? []) : [];
-    const path = written && relative(root, await lane.workspace.resolve(written));
+    const asked = await Promise.all((access.write ?? []).map((path) => lane.workspace.resolve(path)));
+    const [written] = tool.name === "write" || tool.name === "edit" ? asked : [];
+    const path = written && relative(root, written);
     if (path?.startsWith("../")) return;
+    // No snapshot looks at a guarded path, so one that was opened for a command may change unseen.
+    const guarded = asked.filter((real) => !path && real.startsWith(`${root}/`) && !workspace.mayWrite(real));
+    const uncovered = guarded.map((real) => relative(root, real)).filter((name) => !IN_GIT.test(name));
     await this.inOrder(async () => {
       if (this.span && this.span.turn !== turn && !lane.parent) await this.finish();
       if (!this.span) await this.begin(turn);
@@ -100,6 +106,7 @@ export class Tracker {
       }
       if (span.idle) await this.restart(span, await this.capture(span));
       span.ranOthers ||= !path;
+      if (uncovered.length) await recordChanges(lane.session.main, this, { turn: span.turn }, { files: [], uncovered });
       if (!path || span.named.has(path)) return;
       if (span.only) {
         await this.capture(span);
