@@ -90,6 +90,12 @@ class Shell {
     }
     return undefined;
   }
+
+  /** Output that is left unread would hold its pipe open. */
+  async close(): Promise<void> {
+    await this.process.kill();
+    await this.output.return?.();
+  }
 }
 
 /** Where the mark starts, or may start if more follows. Else the length. */
@@ -136,7 +142,7 @@ export class Shells {
       signal?.removeEventListener("abort", cancel);
       if (exit && !stopped && !this.retired && this.idle.length < MAX_IDLE)
         this.idle.push(Promise.resolve(rest(shell)));
-      else await shell.process.kill();
+      else await shell.close();
     }
   }
 

@@ -1,4 +1,5 @@
-import { describe, expect, test } from "vitest";
+import { readdirSync } from "node:fs";
+import { describe, expect, test, vi } from "vitest";
 import { Shells } from "../../src/plugin/shells.ts";
 import { runningWith, scratch } from "./scratch.ts";
 
@@ -117,4 +118,15 @@ test.each([2500, 9000])("a terminal gives all %i lines of a program that ends be
   }
   expect(text.split("\r\n").slice(-2)).toEqual([String(count), ""]);
   expect(text.split("\r\n")).toHaveLength(count + 1);
+});
+
+test.runIf(process.platform === "linux")("a command whose output cannot be stored leaves no pipe open", async () => {
+  const { sh, space } = await scratch();
+  const open = () => readdirSync("/proc/self/fd").length;
+  await sh("true");
+  const before = open();
+  const onOutput = () => Promise.reject(new Error("disk full"));
+  for (let n = 0; n < 5; n++) await expect(sh("yes", space, { onOutput })).rejects.toThrow("disk full");
+  await sh("true");
+  await vi.waitFor(() => expect(open()).toBeLessThanOrEqual(before), 10_000);
 });
