@@ -26,14 +26,17 @@ const MORE = [
 ];
 const STAND_IN = /x{8}|0{12}|example|your[-_]/i;
 const LOGIN = /^((?:jdbc:)?[\w+]+:\/\/[^/:@]+:)([^/@]+)@([\w.-]*)/;
-const TEST_HOST = /^[^.]*$|^127\.|^0\.0\.0\.0$|(^|\.)example\.\w+$|\.(test|local|localhost|invalid|example)$/;
+const NO_PASSWORD = /^(pass|passwd|pwd|secret|token|<[\w -]+>|\[[\w -]+\])$/i;
+const TEST_HOST =
+  /^[^.]*$|^host\.docker\.internal$|^127\.|^0\.0\.0\.0$|(^|\.)example\.\w+$|\.(test|local|localhost|invalid|example)$/;
 
 export async function byPattern(text: string): Promise<Range[]> {
   const found: Range[] = [];
   const add = (value: string, at: number) => {
     const [, before, password, host = ""] = LOGIN.exec(value) ?? [];
     if (before && password) {
-      if (!TEST_HOST.test(host)) found.push([at + before.length, at + before.length + password.length]);
+      if (!TEST_HOST.test(host) && !NO_PASSWORD.test(password))
+        found.push([at + before.length, at + before.length + password.length]);
     } else if (value.length > 200 || (value.length >= 20 && !STAND_IN.test(value))) {
       found.push([at, at + value.length]);
     }

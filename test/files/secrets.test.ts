@@ -65,6 +65,8 @@ test.each([
 test.each([
   'const apiKey = "sk-test-123"; const password = process.env.PASSWORD;',
   "postgres://app:s3cr3tPw9@localhost:5432/test mysql://root:r00tPw9x@db/app",
+  "https://user:pass@proxy.acme.com postgres://app:<password>@db.acme.com",
+  "postgres://postgres:postgres@host.docker.internal",
   "https://user:password@example.com mongodb://${USER}:${PASS}@db.acme.io",
   `ghp_${"x".repeat(36)} xoxb-your-bot-token-goes-here //host/:_authToken=\${NPM_TOKEN}`,
   "AWS_SECRET_ACCESS_KEY=wJalrXUtnFEMI/K7MDENG/bPxRfiCYEXAMPLEKEY",
