@@ -45,7 +45,7 @@ try {
 
   for (const [size, bytes, times] of [
     ["2 KB", 2000, 2000],
-    ["200 KB", 200_000, 100],
+    ["500 KB", 500_000, 50],
     ["5 MB", 5_000_000, 9],
   ]) {
     const text = source(bytes);
@@ -63,6 +63,8 @@ try {
       put("a.ts", text);
       writeFileSync(file, read().replace("const value7 =", "let x ="));
     };
+    const grep = () => run("grep", { pattern: "value7 ", path: "a.ts" });
+    await row(`grep ${size}`, Math.min(times, 20), grep, () => execFileSync(rgPath, ["value7 ", file]));
     await row(`edit ${size}`, Math.min(times, 100), change("const value7 ="), plain);
     await row(`loose edit ${size}`, Math.min(times, 100), change("value7 = compute(7, “x”);"), plain);
   }
