@@ -16,6 +16,8 @@ function picture(root: string, folder = ""): Record<string, string> {
   });
   return Object.fromEntries(entries);
 }
+/** Names alone: the sandbox keeps a file there that only root could read. */
+const namesIn = (root: string) => fs.readdirSync(root, { recursive: true, encoding: "utf8" });
 const paths = (session) =>
   bodies(session, "changes.files")
     .flatMap(({ files }) => files.map(({ path }) => path))
@@ -136,7 +138,7 @@ test.each(["excludesfile = ~/my list ; mine\r", 'excludesFile="~/my list"'])(
 
 test("copies are made while a slow model thinks, and an edit made after them is still the user's", async () => {
   const box = scratch({ a: "a", b: "b" });
-  const copied = () => Object.keys(picture(box.home)).some((path) => /snapshots.*latest$/.test(path));
+  const copied = () => namesIn(box.home).some((path) => /snapshots.*latest$/.test(path));
   await box.model([
     async () => {
       await vi.waitFor(() => expect(copied()).toBe(true), 20_000);
@@ -318,7 +320,7 @@ test("any run of turns can be undone to the start and redone to the end", async 
 /** A reply that comes once the turn's changes so far are recorded, and the user has then saved some files. */
 const afterUserSaves = (box, session: () => any, names: string[], reply) => async () => {
   const isIdle = () => {
-    const manifest = Object.keys(picture(box.home)).find((path) => path.endsWith(`${session().id}.open`));
+    const manifest = namesIn(box.home).find((path) => path.endsWith(`${session().id}.open`));
     return JSON.parse(box.read(`~/${manifest}`)).idle;
   };
   await vi.waitFor(() => expect(isIdle()).toBe(true), 20_000);
