@@ -87,3 +87,11 @@ test("with no commands, grep and glob find what ripgrep does", async () => {
     expect((await memory.main.call(tool, args)).text).toBe((await disk.main.call(tool, args)).text);
   expect((await memory.main.call("grep", { pattern: "(" })).text).toContain("Fix the pattern");
 });
+
+test("with no commands, grep names a file that is too large to search", async () => {
+  const files = { large: "hit\n".padEnd(9e6), small: "hit" };
+  const { main } = await scratch().start({ workspace: { type: "memory", files } });
+  expect((await main.call("grep", { pattern: "hit" })).text).toBe(
+    "[Over 8 MB, so not searched: large]\n\nsmall\n1:hit",
+  );
+});

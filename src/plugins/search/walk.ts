@@ -71,7 +71,13 @@ export async function* grepFiles(workspace: Workspace, start: string, query: Que
   for await (const path of isFile ? [start] : filesUnder(workspace, start)) {
     yield "";
     if (!isFile && !isWanted(posix.normalize(path))) continue;
-    const bytes = await gather(workspace.read(path), MAX_FILE, path).catch(skipIfUnreadable);
+    const bytes = await gather(workspace.read(path), MAX_FILE, path).catch((error) =>
+      codeOf(error) === "limit" ? null : skipIfUnreadable(error),
+    );
+    if (bytes === null) {
+      yield `${filesOnly ? "" : gap}[Over 8 MB, so not searched: ${posix.normalize(path)}]\n`;
+      gap = "\n";
+    }
     if (!bytes || bytes.includes(0)) continue;
     const lines = new TextDecoder()
       .decode(bytes)
