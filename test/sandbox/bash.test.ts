@@ -32,6 +32,16 @@ test("results tell status, spill, deadline and wall, and the record states the w
   expect(await session.command("/permissions")).toContain("loopback only");
 });
 
+test("a wall that git passes with status 0 is explained, and a read-only workspace offers no way past", async () => {
+  const box = scratch({ a: "EROFS: Read-only file system" });
+  box.commit();
+  const textOf = async (command, options) => (await (await box.start(options)).main.call("bash", { command })).text;
+  await box.model([]);
+  expect(await textOf("git branch x && git branch -d x", {})).toContain("run it again with write:");
+  expect(await textOf("cat a", {})).not.toContain("sandbox");
+  expect(await textOf("touch b", { sandbox: "read-only" })).toMatch(/\[The workspace is read-only now[^[]*$/);
+});
+
 test("an approval opens a folder for that call alone", async () => {
   const box = scratch({ "../other/file": "" });
   await box.model([

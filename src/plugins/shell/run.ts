@@ -11,14 +11,22 @@ const BACKGROUND_SECONDS = 0.5;
 const NETWORK =
   /ENETUNREACH|EAI_AGAIN|ENOTFOUND|Network is unreachable|Could ?n.t resolve|failure in name resolution|dial (tcp|udp)/i;
 
+const READ_ONLY = /Read-only file system|EROFS|(\.git|config|node_modules).*resource busy|EBUSY/i;
+/** Git exits with 0 after it has failed to write a tracked hook or its settings. */
+const HALF_DONE = /^(error|rm): .*(Read-only file system|resource busy)$/m;
+
+function writeNotes(text: string, failed: boolean, { workspace }: ToolContext): string[] {
+  if (!(failed ? READ_ONLY : HALF_DONE).test(text)) return [];
+  if (!workspace.mayWrite(workspace.root))
+    return ["The workspace is read-only now. Commands can write only in $TMPDIR."];
+  return [
+    "The sandbox lets commands write only in the workspace and $TMPDIR, and guards git's hooks and settings (.git/hooks, .git/config, .husky; to delete a repository or worktree, each .git), .sworn/config.jsonc and Sworn's own install (node_modules). To ask for more, run it again with write: [those, or other folders] and a reason.",
+  ];
+}
+
 /** Only a wall's own symptoms are blamed on the sandbox, never an exit status. */
 function wallNotes(text: string, args: BashArgs, { settings }: Host): string[] {
-  if (settings.sandbox === "danger-full-access") return [];
   const notes: string[] = [];
-  if (/Read-only file system|EROFS|(\.git|config|node_modules).*resource busy|EBUSY/i.test(text))
-    notes.push(
-      "The sandbox lets commands write only in the workspace and $TMPDIR, and guards git's hooks and settings (.git/hooks, .git/config, .husky; to delete a repository or worktree, each .git), .sworn/config.jsonc and Sworn's own install (node_modules). To ask for more, run it again with write: [those, or other folders] and a reason.",
-    );
   if (/failed to (sign|write commit object)|unable to sign/.test(text))
     notes.push(
       "If git could not sign, that is because the sandbox hides signing keys. Commit with `git -c commit.gpgsign=false commit`, and tell the user that it is unsigned: they can sign it with `git commit --amend --no-edit -S`.",
@@ -103,7 +111,8 @@ export async function run(args: BashArgs, context: ToolContext, host: Host): Pro
   await writing;
   const { text, output } = await capture.end();
   const failed = exit !== undefined && (exit.ended !== "exit" || exit.code !== 0);
-  if (failed && !context.workspace.traits?.commands) notes.push(...wallNotes(text, args, host));
+  if (host.settings.sandbox !== "danger-full-access" && !context.workspace.traits?.commands)
+    notes.push(...writeNotes(text, failed, context), ...(failed ? wallNotes(text, args, host) : []));
   const lines = notes.map((note) => `[${note}]`);
   return {
     text: (lines.length ? [text.trimEnd(), ...lines].filter(Boolean).join("\n") : text) || "[No output]",
