@@ -91,6 +91,14 @@ test("the turn that made a repository can set it up and remove it, and still can
   expect([existsSync(`${root}/copy`), existsSync(`${home}/ran`)]).toEqual([false, false]);
 });
 
+test("an older repository or worktree can be removed once each .git is opened", async () => {
+  const { sh, space, outer } = await scratch({ settings: { addDirs: ["tmp/r/.git"] } });
+  outer(`git init -q . && ${COMMIT} && git worktree add -q tree && git init -q tmp/r`);
+  const quiet = { code: 0, text: "" };
+  expect(await sh("rm -rf tmp && git init -q tmp/r")).toMatchObject(quiet);
+  expect(await sh("git worktree remove tree", space.within({ write: [".git", "tree/.git"] }))).toMatchObject(quiet);
+});
+
 test("a new worktree keeps the hooks and other files that it checks out, and gets no others", async () => {
   const { sh, outer, home } = await scratch();
   outer(`git init -q . && mkdir -p tools/lib && echo true | tee tools/pre-push tools/lib/a >tools/release
