@@ -24,12 +24,15 @@ export interface Listing {
   broken: string[];
 }
 
+/** A transport that can say why it closed. */
+export type Ending = Transport & { ended?: string };
+
 export class Connection {
   readonly client: Client;
   private listing?: Promise<Listing>;
 
   constructor(
-    readonly transport: Transport,
+    readonly transport: Ending,
     private readonly group: string,
     private readonly timeout: number,
     modern: boolean,

@@ -86,7 +86,7 @@ export class Server {
   private async failure(cause: unknown): Promise<SwornError> {
     const { transport } = this.current ?? {};
     const { account, config } = this.settings ?? {};
-    const gone = transport instanceof StdioTransport && /closed/i.test(causesOf(cause)) && transport.ended;
+    const gone = /closed/i.test(causesOf(cause)) && transport?.ended;
     const signIn = account?.refused && config?.oauth.grant !== "client_credentials";
     const why = signIn ? `it needs a sign-in. Run: sworn mcp login ${this.name}` : gone || causesOf(cause);
     const text = (await this.host.find("masker")?.mask(why)) ?? why;

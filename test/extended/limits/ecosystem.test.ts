@@ -13,8 +13,8 @@ import { Schedules } from "../../../src/plugins/schedule/store.ts";
 import { batchIn, jsonl } from "../../batch/support.ts";
 import { cast, until } from "../../delegation/support.ts";
 import { configured, serve } from "../../protocols/support.ts";
-import { bodies, call, scratch } from "../../support/index.ts";
-import { CAPPED, MB, passEach, times } from "./support.ts";
+import { bodies, call } from "../../support/index.ts";
+import { MB, passEach, scratch, times } from "./support.ts";
 
 const SERVER = fileURLToPath(new URL("../../extensions/server.mjs", import.meta.url));
 const mcp = (...modes: string[]) => ({
@@ -76,7 +76,7 @@ test("the 1,001st schedule is refused", async () => {
   for (let n = 0; n < 1000; n++) await session.command("/schedule in 1h -- later");
   await expect(session.command("/schedule in 1h -- later")).rejects.toThrow("There are 1000 schedules");
   expect(new Schedules(pathsFrom(box.env)).ids()).toHaveLength(1000);
-  expect(await box.sworn(["schedule", "run", "--once"], { env: CAPPED })).toMatchObject({ code: 0, stderr: "" });
+  expect(await box.sworn(["schedule", "run", "--once"])).toMatchObject({ code: 0, stderr: "" });
 });
 
 /** Holds each request until eight are open and a ninth has had time to come, and counts the most that were open. */
@@ -98,7 +98,7 @@ test("8 schedules run at once, and the rest wait", async () => {
   const model = await box.model(script);
   const session = await box.start();
   for (let n = 0; n < 12; n++) await session.command("/schedule in 0s -- now");
-  expect(await box.sworn(["schedule", "run", "--once"], { env: CAPPED })).toMatchObject({ code: 0 });
+  expect(await box.sworn(["schedule", "run", "--once"])).toMatchObject({ code: 0 });
   expect([seen.most, model.requests.length]).toEqual([8, 12]);
 });
 
@@ -125,7 +125,7 @@ test("an A2A server refuses a request over 32 MB and a 257th open task, and goes
   const box = scratch();
   await configured(box, () => ({ hang: true }));
   const token = "t".repeat(20);
-  const server = serve(box, ["a2a"], { ...CAPPED, SWORN_A2A_TOKEN: token });
+  const server = serve(box, ["a2a"], { SWORN_A2A_TOKEN: token });
   await until(() => server.output.stdout.includes("\n"));
   const headers = { authorization: `Bearer ${token}`, "A2A-Version": "1.0" };
   const url = server.output.stdout.trim();

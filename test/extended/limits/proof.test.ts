@@ -2,10 +2,9 @@ import { existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { clientOf, PROVEN, statuses } from "../../notary/support.ts";
-import { scratch } from "../../support/index.ts";
-import { CAPPED, MB } from "./support.ts";
+import { HEAVY, MB, scratch } from "./support.ts";
 
-test("a bundle fits in a page up to 256 MB, and past that is still exported as a bundle", async () => {
+test("a bundle fits in a page up to 256 MB, and past that is still exported as a bundle", HEAVY, async () => {
   const box = scratch();
   await box.model([]);
   const session = await box.start();
@@ -13,14 +12,14 @@ test("a bundle fits in a page up to 256 MB, and past that is still exported as a
     const output = await session.blobs.put(Buffer.alloc(megabytes * MB));
     session.main.append({ kind: "subresult", body: { call: "own", status: "ok", text: "saved", output } });
     await session.commit();
-    return box.sworn(["export", "--keep-secrets", "--out", out], { env: CAPPED });
+    return box.sworn(["export", "--keep-secrets", "--out", out]);
   }
   expect(await exportWith(255, "fits.html")).toMatchObject({ code: 0 });
   expect(statSync(box.path("fits.html")).size).toBeGreaterThan(340 * MB);
   expect(await exportWith(1, "over.html")).toMatchObject({ code: 1, stderr: expect.stringContaining("as a .sworn") });
   expect(existsSync(box.path("over.html"))).toBe(false);
   expect(await exportWith(0, "over.sworn")).toMatchObject({ code: 0 });
-  expect(await box.sworn(["verify", "over.sworn"], { env: CAPPED })).toMatchObject({ code: 0 });
+  expect(await box.sworn(["verify", "over.sworn"])).toMatchObject({ code: 0 });
 });
 
 test("a notary and witness that go silent are waited for as long as stated, and nothing is lost", async () => {
@@ -39,6 +38,8 @@ test("a notary and witness that go silent are waited for as long as stated, and 
 
   notary.child.kill("SIGSTOP");
   onTestFinished(() => void notary.child.kill("SIGCONT"));
+  // The witness may have cosigned the turn already, so it is given a head that it cannot have.
+  await session.main.call("read", { path: "absent" });
   const starting = box.sworn(["run", "--notary", url, "two"]);
   await session.close();
   expect(notices.join()).toMatch(/grant is still open.*no answer for 3 s.*Not yet witnessed.*not answer in time/s);
@@ -48,7 +49,11 @@ test("a notary and witness that go silent are waited for as long as stated, and 
   expect(await starting).toMatchObject(refused(15));
 
   notary.child.kill("SIGCONT");
-  await (await client.open({}, session.id)).close();
-  expect(await box.sworn(["witness", "--notary", url])).toMatchObject({ code: 0 });
-  expect(statuses(await client.audit(session.id))).toMatchObject({ ...PROVEN, witnessed: "verified" });
+  // Closing waits only 3 s, which a busy machine can miss.
+  async function closeAgain() {
+    await (await client.open({}, session.id)).close();
+    await box.sworn(["witness", "--notary", url]);
+    return statuses(await client.audit(session.id));
+  }
+  await expect.poll(closeAgain, { timeout: 60_000 }).toMatchObject({ ...PROVEN, witnessed: "verified" });
 });

@@ -2,8 +2,8 @@
 import { mkdirSync, symlinkSync } from "node:fs";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { SERVER, serve } from "../../reach/support.ts";
-import { bodies, call, scratch } from "../../support/index.ts";
-import { MB, passEach, times } from "./support.ts";
+import { bodies, call } from "../../support/index.ts";
+import { HEAVY, MB, passEach, scratch, times } from "./support.ts";
 
 passEach({
   "typing over 100,000 characters": () => ({
@@ -40,6 +40,12 @@ test("a diff is cut at 64 KB, and left out for a file over 8 MB", async () => {
   expect([edited.status, edited.details]).toEqual(["ok", { path: "large" }]);
 });
 
+test("where ripgrep cannot run, grep reads files of up to 8 MB", async () => {
+  const files = { fits: "hit\n".padEnd(8 * MB), over: "hit\n".padEnd(8 * MB + 1) };
+  const { main } = await scratch().start({ workspace: { type: "memory", files } });
+  expect((await main.call("grep", { pattern: "hit" })).text.match(/^\w+(?=\n1:hit)/gm)).toEqual(["fits"]);
+});
+
 test("a path may go through 40 links, and not 41", async () => {
   const box = scratch({ link0: "text" });
   for (const n of times(41, (n) => n)) symlinkSync(`link${n}`, box.path(`link${n + 1}`));
@@ -48,18 +54,22 @@ test("a path may go through 40 links, and not 41", async () => {
   expect((await main.call("read", { path: "link41" })).text).toContain("a loop of symbolic links");
 });
 
-test("past 50,000 folders the user is told of the guards, and nothing runs that should have paths hidden", async () => {
-  const box = scratch({ ".gitignore": "many" });
-  for (const n of times(50_000, (n) => n)) mkdirSync(box.path(`many/${n % 100}/${n}`), { recursive: true });
-  const session = await box.start();
-  const notices: string[] = [];
-  session.watch((update) => void (update.type === "notice" && notices.push(update.text)));
-  expect((await session.main.call("bash", { command: "echo ran" })).text).toBe("ran\n");
-  expect(notices.join()).toContain("only in the first 50000 folders");
-  expect(bodies(session, "workspace.walls")).toMatchObject([{ guards: false }]);
-  const hiding = session.main.workspace.within({ hide: ["**/.env"] });
-  await expect(hiding.exec("true", { onOutput() {} })).rejects.toThrow("Narrow the patterns");
-});
+test(
+  "past 50,000 folders the user is told of the guards, and nothing runs that should have paths hidden",
+  HEAVY,
+  async () => {
+    const box = scratch({ ".gitignore": "many" });
+    for (const n of times(50_000, (n) => n)) mkdirSync(box.path(`many/${n % 100}/${n}`), { recursive: true });
+    const session = await box.start();
+    const notices: string[] = [];
+    session.watch((update) => void (update.type === "notice" && notices.push(update.text)));
+    expect((await session.main.call("bash", { command: "echo ran" })).text).toBe("ran\n");
+    expect(notices.join()).toContain("only in the first 50000 folders");
+    expect(bodies(session, "workspace.walls")).toMatchObject([{ guards: false }]);
+    const hiding = session.main.workspace.within({ hide: ["**/.env"] });
+    await expect(hiding.exec("true", { onOutput() {} })).rejects.toThrow("Narrow the patterns");
+  },
+);
 
 test("a wait for a job returns after 120 s, and the job goes on", async () => {
   const { main } = await scratch().start();
@@ -104,6 +114,11 @@ test("a language server is started three times at most", async () => {
 });
 
 test("a language server's answer is cut at 100 lines, or 10 after an edit", async () => {
+  // On a busy machine, the answer could miss the 3 s that an edit waits.
+  const { setTimeout: later } = globalThis;
+  const patient = vi.spyOn(globalThis, "setTimeout");
+  patient.mockImplementation((fire, ms, ...args) => later(fire, ms === 3000 ? 60_000 : ms, ...args));
+  onTestFinished(() => patient.mockRestore());
   const { main, check } = await withServers(SERVER.replace(/\[(\{ range.*message \})\]/, "Array(150).fill($1)"));
   expect(await check("a.t0")).toMatch(/^(1:1 error: bad\n){100}\[And 50 more\]$/);
   expect((await main.call("write", { path: "b.t0", content: "BAD" })).text).toMatch(

@@ -1,11 +1,19 @@
 // A row passes one limit through the built command. It must be told in plain words, and cost no file and no session.
 import { existsSync, truncateSync } from "node:fs";
 import { expect, test } from "vitest";
-import { scratch } from "../../support/index.ts";
+import { scratch as uncapped } from "../../support/index.ts";
 
 export const MB = 2 ** 20;
-export const CAPPED = { NODE_OPTIONS: "--max-old-space-size=400" };
 const DEADLINE_MS = 60_000;
+/** For a test whose time goes into making its input, which a slow disk drags out. */
+export const HEAVY = { timeout: 400_000 };
+
+/** Each command that it starts has a capped heap. The script in .ci/checks caps the tests' own process. */
+export function scratch(files?: Parameters<typeof uncapped>[0]) {
+  const box = uncapped(files);
+  box.env.NODE_OPTIONS = "--max-old-space-size=400";
+  return box;
+}
 
 interface Row {
   /** A number stands for a file of that many zero bytes. */
@@ -26,6 +34,9 @@ export type Rows = Record<string, () => Row | Promise<Row>>;
 
 export const times = <T>(count: number, make: (n: number) => T) => Array.from({ length: count }, (_, n) => make(n));
 
+/** For a wait of 30 s or more of real time. */
+export const slow = test.runIf(process.env.SWORN_SLOW);
+
 export const passEach = (rows: Rows) => test.each(Object.entries(rows))("%s", (_, make) => pass(make));
 
 async function pass(make: Rows[string]) {
@@ -37,7 +48,7 @@ async function pass(make: Rows[string]) {
   }
   const model = await box.model([reply as any]);
   async function sworn(words: string[], input?: string) {
-    const running = box.sworn(words, { input, env: CAPPED });
+    const running = box.sworn(words, { input });
     const deadline = setTimeout(() => running.child.kill("SIGKILL"), DEADLINE_MS);
     return running.finally(() => clearTimeout(deadline));
   }

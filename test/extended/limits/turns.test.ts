@@ -6,10 +6,8 @@ import { connect } from "node:net";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { awsFrame } from "../../../src/testing/aws-frame.ts";
 import { listen } from "../../models/support.ts";
-import { bodies, scratch } from "../../support/index.ts";
-import { CAPPED, MB, times } from "./support.ts";
-
-const slow = test.runIf(process.env.SWORN_SLOW);
+import { bodies } from "../../support/index.ts";
+import { MB, scratch, slow, times } from "./support.ts";
 
 const unstreamed = (size: number) => {
   const choice = { message: { role: "assistant", content: "whole" }, finish_reason: "stop" };
@@ -25,7 +23,6 @@ test.each([
   ["a Bedrock frame", 24, "converse", framed],
 ])("%s is read up to %i MB, and past that the attempt fails", async (_, megabytes, api, frames) => {
   const box = scratch();
-  Object.assign(box.env, CAPPED);
   const model = await box.model([{ frames: frames(megabytes * MB) }, { frames: frames(megabytes * MB - 1024) }]);
   expect(await box.run("--api", api, "go")).toMatchObject({ code: 0, stdout: "whole\n" });
   expect(model.requests).toHaveLength(2);
@@ -36,6 +33,16 @@ test("a server that does not say what its window is in 2 s is taken to have 128,
   const agent = scratch().agent({ baseUrl: url, model: "silent" });
   const route = await agent.withSeams((seams) => seams.use("model").route(undefined, undefined));
   expect(route.contextWindow).toBe(128_000);
+});
+
+test("a model that is silent for modelTimeout fails the attempt", async () => {
+  const box = scratch();
+  await box.model([{ hang: "headers" }]);
+  const session = await box.start({ modelTimeout: 0.5 });
+  void session.send("go");
+  const failure = { code: "timeout", message: expect.stringContaining("for 0.5 s") };
+  await expect.poll(() => bodies(session, "failure")[0]).toMatchObject(failure);
+  await session.main.cancel();
 });
 
 test("64 calls run at once, and the rest wait", async () => {

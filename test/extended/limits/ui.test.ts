@@ -9,17 +9,17 @@ import { LocalLive } from "../../../src/hosts/live/local.ts";
 import { liveIds } from "../../../src/hosts/live/socket.ts";
 import { Room } from "../../../src/hosts/web/room.ts";
 import { serveWeb } from "../../../src/hosts/web/server.ts";
-import { bodies, call, scratch } from "../../support/index.ts";
+import { bodies, call } from "../../support/index.ts";
 import { chat, ctrl, terminal } from "../../tui/terminal.ts";
 import { type Box, serve } from "../../web/support.ts";
-import { CAPPED, MB, times } from "./support.ts";
+import { MB, scratch, times } from "./support.ts";
 
 const MINUTE = 60_000;
 const storeOf = (box: Box) => box.agent().withSeams(async (seams) => seams.use("store"));
 
 test("a message of over 80 MB from the browser is refused, and the session goes on", async () => {
   const box = scratch();
-  const { url, headers, ask, watch } = await serve(box, await box.model([]), [], CAPPED);
+  const { url, headers, ask, watch } = await serve(box, await box.model([]));
   const { id } = await ask("sessions", {});
   // It is refused by its stated length, before any of it is read.
   const post = request(new URL(`/api/sessions/${id}/submit`, url), {
@@ -106,7 +106,7 @@ test("the browser lists 200 sessions and a picker 100, and older ones are found 
   const hay = box.recordPath(other);
   for (const name of times(200, (n) => `copy-${n}.jsonl`)) copyFileSync(hay, join(dirname(hay), name));
   utimesSync(box.recordPath(oldest), 1000, 1000);
-  const { ask } = await serve(box, undefined, [], CAPPED);
+  const { ask } = await serve(box);
   const ids = async (path: string) => (await ask(path)).sessions.map(({ id }: any) => id);
   const listed = await ids("sessions");
   expect([listed.length, listed.includes(oldest)]).toEqual([200, false]);
@@ -131,7 +131,7 @@ test.each([
   const session = await box.start({ contextWindow: 10_000_000 });
   for (let turn = 0; turn < turns; turn++) await session.send("go");
   await session.close();
-  const tty = terminal(box, ["-c"], { env: CAPPED });
+  const tty = terminal(box, ["-c"]);
   await tty.see(`Reply ${turns - 1}.`);
   expect(tty.all()).toContain(`earlier items. To read them: sworn show ${session.id}`);
   expect(tty.all().match(/Reply \d+\./g)).toHaveLength(printed);
@@ -142,7 +142,7 @@ test("the terminal expands a result to 2,000 lines, and sworn show --full prints
   const tool =
     'export default { tools: [{ name: "count", description: "Counts.", input: { type: "object" }, run: () => "l\\n".repeat(2100) }] };';
   const box = scratch({ "~/.config/sworn/plugins/count.mjs": tool });
-  const { tty } = await chat(box, [call("count")], ["go"], { env: CAPPED });
+  const { tty } = await chat(box, [call("count")], ["go"]);
   await tty.see("✓ Done");
   tty.press(ctrl("o"));
   await tty.see("… 100 earlier lines");

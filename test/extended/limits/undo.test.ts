@@ -1,11 +1,10 @@
 // The limits of prompts, notes, undo and versions.
 import { spawn } from "node:child_process";
 import * as fs from "node:fs";
-
 import { text } from "node:stream/consumers";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { BIN, bash, call, scratch } from "../../support/index.ts";
-import { CAPPED, MB, passEach, times } from "./support.ts";
+import { BIN, bash, call } from "../../support/index.ts";
+import { HEAVY, MB, passEach, scratch, times } from "./support.ts";
 
 const write = (path: string, content = "new") => call("write", { path, content });
 const filesOf = <T>(count: number, make: (n: number) => [string, T]) => Object.fromEntries(times(count, make));
@@ -23,9 +22,8 @@ passEach({
   }),
 });
 
-test("in a workspace of over 200,000 files, a write is undone and a command is said not to be", async () => {
+test("in a workspace of over 200,000 files, a write is undone and a command is said not to be", HEAVY, async () => {
   const box = scratch();
-  Object.assign(box.env, CAPPED);
   // Links cost the file system no inode, so they are quicker to make and remove.
   for (let folder = 0; folder < 100; folder++) {
     box.write(`${folder}/first`, "");
@@ -55,7 +53,6 @@ test.each([
 test("files of up to 64 MB are undone while 128 MB holds them, a small one first, and the others are named", async () => {
   const sizes = { fits: 64 * MB, crowded: 64 * MB, over: 64 * MB + 1 };
   const box = scratch({ ".gitignore": ".env", "deep/.env": "old", fits: "", "deep/crowded": "", over: "" });
-  Object.assign(box.env, CAPPED);
   const paths = ["fits", "deep/crowded", "over"];
   for (const [at, size] of Object.values(sizes).entries()) fs.truncateSync(box.path(paths[at]), size);
   await box.model([bash(`rm deep/.env ${paths.join(" ")}`)]);
@@ -148,10 +145,12 @@ test.each([
   const run = [process.execPath, BIN, "run", "--base-url", model.url, "--model", "scripted", "go"];
   const child = spawn("sh", ["-c", line, "sh", ...run], { cwd: box.cwd, env: box.env });
   onTestFinished(() => void child.stdin.destroy());
+  // Node drops the output of a child that exits before anyone reads it.
+  const printed = text(child.stdout);
   let told = "";
   child.stderr.on("data", (chunk) => (told += chunk));
   await vi.waitFor(() => expect(told).toContain(says), 60_000);
   if (kind === "pipe") child.stdin.end("LATE");
-  expect(await text(child.stdout)).toBe("done\n");
+  expect(await printed).toBe("done\n");
   expect(model.requests[0].body.messages.at(-1).content).toEqual(sent);
 });
