@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { rmSync } from "node:fs";
+import { chownSync, mkdirSync, rmSync } from "node:fs";
 import { createServer } from "node:net";
 import { expect, onTestFinished, test } from "vitest";
 import { scratch } from "./scratch.ts";
@@ -33,5 +33,18 @@ test.each([undefined, { columns: 80, rows: 24 }])(
     let text = "";
     for await (const chunk of started.stdout) text += chunk;
     expect([text, await started.exited]).toEqual(["ran", 0]);
+  },
+);
+
+test.runIf(process.getuid?.() === 0)(
+  "nor, for root, a socket in a folder that only another user may enter",
+  async () => {
+    const { outside, sh } = await scratch();
+    mkdirSync(`${outside}/theirs`, { mode: 0o700 });
+    chownSync(`${outside}/theirs`, 65534, 65534);
+    const server = createServer().listen(`${outside}/theirs/daemon.sock`);
+    onTestFinished(() => void server.close());
+    await once(server, "listening");
+    expect((await sh(`stat '${outside}/theirs/daemon.sock'`)).text).toContain("Permission denied");
   },
 );

@@ -74,7 +74,14 @@ export function sockets({ site }: Policy): string[] {
   // These may be served from another network namespace, which that list leaves out.
   const named = [site.host.env.SSH_AUTH_SOCK, site.host.env.DOCKER_HOST?.replace("unix://", "")];
   const paths = [...new Set([...bound, ...named])].flatMap((path) => (path?.startsWith("/") ? realPath(path) : []));
-  return paths.filter((path) => peek(path)?.isSocket());
+  return paths.filter((path) => peek(path)?.isSocket() && (process.getuid?.() !== 0 || isOpenToRoot(dirname(path))));
+}
+
+/** Inside the walls root has no special powers. What it cannot reach there needs no cover, and could not be given one. */
+function isOpenToRoot(folder: string): boolean {
+  const { uid = 0, gid = 0, mode = 0 } = peek(folder) ?? {};
+  const enters = uid === 0 || mode & (process.getgroups?.().includes(gid) ? 0o011 : 0o001);
+  return Boolean(enters) && (folder === "/" || isOpenToRoot(dirname(folder)));
 }
 
 /** What the globs of `walls.hide` match now. */
