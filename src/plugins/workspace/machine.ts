@@ -180,7 +180,10 @@ export class Machine {
       };
       return this.own(terminal ? await startOnTerminal(launch, terminal) : startPiped(launch, realPipe));
     };
-    const sources = (plan?.mounts ?? []).map(({ source }) => [source, identity(source)] as const);
+    // Landlock alone also names all that lies beside a hidden path.
+    const granted = launcher.standing.by === "landlock" ? walls.filter((word) => word.startsWith("/")) : [];
+    const named = [...granted, ...(plan?.mounts ?? []).map(({ source }) => source)];
+    const sources = named.map((source) => [source, identity(source)] as const);
     const isStale = () => sources.some(([source, was]) => !was || was !== identity(source));
     const sandbox = { key: keyNow(), isStale, start, shells: new Shells(() => start(DRIVER, [], {}, true)) };
     this.sandboxes.set(policy, sandbox);
