@@ -43,7 +43,8 @@ test("a diff is cut at 64 KB, and left out for a file over 8 MB", async () => {
 test("where ripgrep cannot run, grep reads files of up to 8 MB", async () => {
   const files = { fits: "hit\n".padEnd(8 * MB), over: "hit\n".padEnd(8 * MB + 1) };
   const { main } = await scratch().start({ workspace: { type: "memory", files } });
-  expect((await main.call("grep", { pattern: "hit" })).text.match(/^\w+(?=\n1:hit)/gm)).toEqual(["fits"]);
+  const { text } = await main.call("grep", { pattern: "hit" });
+  expect([text.match(/^\w+(?=\n1:hit)/gm), text]).toEqual([["fits"], expect.stringContaining("not searched: over")]);
 });
 
 test("a path may go through 40 links, and not 41", async () => {
