@@ -11,8 +11,12 @@ import { accent, dim, framed, yellow } from "./style.ts";
 /** The editor would turn a tab into spaces, which breaks a Makefile. This stands in for it until the message is sent. */
 const TAB = "␉";
 const IMAGE_PATH = /^(['"]?)((?:\/|~\/)[^\n"]*\.(?:png|jpe?g|gif|webp))\1\s*$/i;
-/** The editor lays out all its text at each key, so more than this is only ever held as a collapsed paste. */
-export const MOST_EDITABLE = 20_000;
+/**
+ * The editor lays out all its text at each key, and on Node 20 a line takes memory by the square of its length. More
+ * than this is only ever held as a collapsed paste.
+ */
+export const fitsEditor = (text: string): boolean =>
+  text.length <= 20_000 && text.split("\n").every((line) => line.length <= 5_000);
 const BORDER = "\x00";
 const THEME = {
   borderColor: (text: string) => BORDER + text,
@@ -53,7 +57,7 @@ export class Composer {
   }
 
   set text(text: string) {
-    const long = text.length > MOST_EDITABLE;
+    const long = !fitsEditor(text);
     this.editor.setText(long ? "" : editable(text));
     if (long) this.paste(text);
   }
@@ -92,7 +96,7 @@ export class Composer {
 
   remember(text: string): void {
     this.hasHistory = true;
-    if (text.length <= MOST_EDITABLE) this.editor.addToHistory(editable(text));
+    if (fitsEditor(text)) this.editor.addToHistory(editable(text));
   }
 
   /** Empties the editor, and returns what it held. */

@@ -6,7 +6,7 @@ import { SwornError } from "../../core/errors.ts";
 import { oneLine, printable } from "../../core/text.ts";
 import { currentOf, matching } from "../view/input.ts";
 import type { Choice } from "../view/live.ts";
-import { MOST_EDITABLE } from "./composer.ts";
+import { fitsEditor } from "./composer.ts";
 import { PASTE_END, PASTE_START } from "./keyboard.ts";
 import { accent, bold, clip, dim, framed, green, padded, plain, widthOf, yellow } from "./style.ts";
 
@@ -64,9 +64,9 @@ export class Dialog<T extends Item = Item> {
   }
 
   paste(text: string): void {
-    if (text.length > MOST_EDITABLE)
-      throw new SwornError("limit", "That is too long for this line. Send it as a message.");
-    this.key(PASTE_START + printable(text.trim().replace(/\s+/g, " ")) + PASTE_END);
+    const line = printable(text.trim().replace(/\s+/g, " "));
+    if (!fitsEditor(line)) throw new SwornError("limit", "That is too long for this line. Send it as a message.");
+    this.key(PASTE_START + line + PASTE_END);
   }
 
   render(width: number, height: number): string[] {
