@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { afterAll, expect, test } from "vitest";
+import { afterAll, expect, onTestFinished, test, vi } from "vitest";
 import { Board } from "../../../src/hosts/worker/board.ts";
 import { ledgerIn } from "../../../src/hosts/worker/ledger.ts";
 import { connect } from "../../../src/plugins/postgres/database.ts";
@@ -129,4 +129,17 @@ test("a lease is renewed while it is held, also after a time with none", async (
     await log.close();
     if (id === "held") await sleep(3000); // past the next renewal, which finds nothing held
   }
+});
+
+test("a server that has gone away is tried for 60 s, and then is an error", async () => {
+  const own = await startPostgres();
+  const database = await connect((await own.database()).url);
+  await own.close();
+  vi.useFakeTimers({ toFake: ["Date"] });
+  onTestFinished(() => void vi.useRealTimers());
+  const failed = database.query("select 1").catch((error) => error.code);
+  vi.advanceTimersByTime(60_000);
+  expect(await Promise.race([failed, sleep(1000, "waiting")])).toBe("waiting");
+  vi.advanceTimersByTime(1);
+  expect(await failed).toBe("storage");
 });

@@ -1,4 +1,4 @@
-// The limits on the answers of outside agents, and of MCP servers over HTTP.
+// The limits on the answers of outside agents, notaries, and MCP servers over HTTP.
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import { Readable } from "node:stream";
@@ -111,4 +111,11 @@ slow("an ACP agent that begins no session in 120 s is an error", { timeout: 240_
   const model = await box.model([reply]);
   await box.run(...args, "go");
   expect(model.requests[1].result).toContain("no session within 120 seconds");
+});
+
+test("a notary's answer that never ends is an error", async () => {
+  const box = scratch();
+  const url = await listen((_, response) => flood(response.writeHead(200, JSON_TYPE), endless('{"route":"')));
+  const { code, stderr } = await box.sworn(["run", "--notary", url, "go"], { env: { SWORN_NOTARY_TOKEN: "token" } });
+  expect([code, stderr]).toEqual([1, expect.stringContaining("does not answer as a notary does")]);
 });

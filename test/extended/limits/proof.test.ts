@@ -1,8 +1,9 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { hunksBetween } from "../../../src/verify/patches.ts";
 import { clientOf, PROVEN, statuses } from "../../notary/support.ts";
-import { HEAVY, MB, scratch } from "./support.ts";
+import { HEAVY, MB, scratch, times } from "./support.ts";
 
 test("a bundle fits in a page up to 256 MB, and past that is still exported as a bundle", HEAVY, async () => {
   const box = scratch();
@@ -56,4 +57,15 @@ test("a notary and witness that go silent are waited for as long as stated, and 
     return statuses(await client.audit(session.id));
   }
   await expect.poll(closeAgain, { timeout: 60_000 }).toMatchObject({ ...PROVEN, witnessed: "verified" });
+});
+
+test("versions of a file are told apart by hunk up to 4,000 changed lines, and past that as a whole", () => {
+  const version = (changed: number) => ({
+    mode: 0o644,
+    bytes: Buffer.from(times(4004, (n) => (n % 2 && n < 2 * changed ? `new ${n}\n` : `old ${n}\n`)).join("")),
+  });
+  const linesShown = (changed: number) =>
+    hunksBetween("f", version(0), version(changed)).map(({ lines }) => lines.length);
+  expect(linesShown(2000)).toEqual(times(2000, () => 2));
+  expect(linesShown(2001)).toEqual([0]);
 });

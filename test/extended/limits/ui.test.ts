@@ -10,7 +10,7 @@ import { liveIds } from "../../../src/hosts/live/socket.ts";
 import { Room } from "../../../src/hosts/web/room.ts";
 import { serveWeb } from "../../../src/hosts/web/server.ts";
 import { bodies, call } from "../../support/index.ts";
-import { chat, ctrl, terminal } from "../../tui/terminal.ts";
+import { chat, ctrl, KEY, pasted, terminal } from "../../tui/terminal.ts";
 import { type Box, serve } from "../../web/support.ts";
 import { MB, scratch, times } from "./support.ts";
 
@@ -162,4 +162,23 @@ test("outside Linux, a session whose socket's path is over 103 bytes runs, and s
   expect(notices).toEqual([expect.stringContaining("Set XDG_DATA_HOME to a shorter folder")]);
   expect(liveIds(agent.paths)).toEqual([]);
   expect((await session.send("go")).reason).toBe("done");
+});
+
+test.each([
+  ["a message of 20,000 characters", `${"word ".repeat(998)}last word\n`.repeat(4).replace(/\n$/, ".")],
+  ["a line of 5,000", `${"word ".repeat(999)}last.`],
+])("Up brings back %s, and skips a longer one", async (_, fits) => {
+  const box = scratch();
+  const { tty, model } = await chat(box, ["First.", "Second.", "Third."]);
+  for (const [keys, reply] of [
+    [pasted(fits), "First."],
+    [pasted(`${fits}!`), "Second."],
+    [KEY.up, "Third."],
+  ]) {
+    tty.press(keys);
+    await tty.gone("Describe a task");
+    tty.press(KEY.enter);
+    await tty.see(new RegExp(`${reply}\\s+✓ Done`));
+  }
+  expect(model.requests.map(({ body }) => body.messages.at(-1).content)).toEqual([fits, `${fits}!`, fits]);
 });
