@@ -14,7 +14,7 @@ const LIFELINE = `trap '' TERM; { read -ru 3; kill -TERM 0; sleep ${GRACE_MS / 1
  * Node's pipes are sockets, on which Linux refuses `>/dev/stdout`. So bash makes a true pipe, says where in /proc its
  * other end is, and waits until the harness has opened that.
  */
-const REAL_PIPE = `exec 4< <(:) 5>&1 >/dev/fd/4; read -r pid _ </proc/self/stat; printf /proc/$pid/fd/4 >&5; read -ru 3; exec 4<&- 5>&-`;
+const REAL_PIPE = `exec 4< <(:) 5>&1 >/dev/fd/4; read -r pid _ </proc/self/stat; printf /proc/$pid/fd/4 >&5; read -ru 3; wait $!; exec 4<&- 5>&-`;
 
 export interface Start {
   bash: string;
