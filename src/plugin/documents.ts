@@ -1,7 +1,9 @@
 // Finds the Markdown files that extend an agent, in the project, the user's folders and plugins. The nearest wins.
+
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { messageOf, SwornError, type Workspace } from "../core/index.ts";
+import { oncePer } from "../core/once.ts";
 import { gather } from "./bytes.ts";
 import type {} from "./changes.ts";
 import { decodeText, type Markdown, parseMarkdown } from "./front-matter.ts";
@@ -52,22 +54,15 @@ export const memoryFolder = (paths: Paths, project: string): string => join(path
 export const noteFiles = (folder: string): string[] =>
   existsSync(folder) ? readdirSync(folder).filter((file) => /^[^.].*\.md$/i.test(file)) : [];
 
-const chains = new WeakMap<Workspace, Promise<string[]>>();
-
 /** The working folder and its parents up to the repository's root. Outside a repository, the working folder alone. */
-export function projectFolders(workspace: Workspace): Promise<string[]> {
-  const climb = async () => {
-    const chain: string[] = [];
-    for (let folder = workspace.root; folder !== chain.at(-1); folder = dirname(folder)) {
-      chain.push(folder);
-      if (await workspace.stat(join(folder, ".git")).catch(() => undefined)) return chain;
-    }
-    return [workspace.root];
-  };
-  const chain = chains.get(workspace) ?? climb();
-  chains.set(workspace, chain);
-  return chain;
-}
+export const projectFolders = oncePer(async (workspace: Workspace): Promise<string[]> => {
+  const chain: string[] = [];
+  for (let folder = workspace.root; folder !== chain.at(-1); folder = dirname(folder)) {
+    chain.push(folder);
+    if (await workspace.stat(join(folder, ".git")).catch(() => undefined)) return chain;
+  }
+  return [workspace.root];
+});
 
 /** The workspace for what may enter a prompt with no call to carry its labels. */
 export function unlabelled(host: Host, workspace: Workspace): Workspace {

@@ -1,7 +1,7 @@
 // What the user can do with servers: see them, sign in, and send their prompts.
 import { spawn } from "node:child_process";
 import type { Prompt } from "@modelcontextprotocol/client";
-import { type Command, messageOf, oneLine, type Seams, type Session, SwornError } from "../../plugin/index.ts";
+import { type Command, counted, messageOf, oneLine, type Seams, type Session, SwornError } from "../../plugin/index.ts";
 import { labelsOfServer } from "../../rules/flows.ts";
 import type { Connection } from "./connection.ts";
 import { outputOf } from "./content.ts";
@@ -27,7 +27,7 @@ export function serverNamed(servers: Seams["mcp"] | undefined, name: string): Pr
 function describeServer(server: Server, inFull: boolean): Promise<{ ok: boolean; text: string }> {
   const described = server.use({}, async (connection) => {
     const { tools, broken } = await connection.list();
-    const lines = [`${server.name}: connected, ${tools.size} ${tools.size === 1 ? "tool" : "tools"}`];
+    const lines = [`${server.name}: connected, ${counted(tools.size, "tool")}`];
     for (const name of broken) lines.push(`  ${oneLine(name)} is left out: its definition is malformed`);
     if (!inFull) return lines;
     for (const [name, { description }] of tools) lines.push(`  ${name}  ${oneLine(description ?? "", 80)}`.trimEnd());

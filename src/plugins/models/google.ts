@@ -1,19 +1,19 @@
 // Google's application default credentials. The library keeps the token and renews it.
 import { GoogleAuth } from "google-auth-library";
 import { keyHeaders } from "../../plugin/exchange.ts";
-import { type Host, messageOf, oneLine } from "../../plugin/index.ts";
+import { type Host, messageOf, oncePer, oneLine } from "../../plugin/index.ts";
 
-const signIns = new WeakMap<Host, GoogleAuth>();
-
-export async function authorise(host: Host) {
-  const auth =
-    signIns.get(host) ??
+const signInOf = oncePer(
+  ({ env }: Host) =>
     new GoogleAuth({
       scopes: "https://www.googleapis.com/auth/cloud-platform",
-      projectId: host.env.GOOGLE_CLOUD_PROJECT,
-      keyFilename: host.env.GOOGLE_APPLICATION_CREDENTIALS,
-    });
-  signIns.set(host, auth);
+      projectId: env.GOOGLE_CLOUD_PROJECT,
+      keyFilename: env.GOOGLE_APPLICATION_CREDENTIALS,
+    }),
+);
+
+export async function authorise(host: Host) {
+  const auth = signInOf(host);
   try {
     const token = (await auth.getAccessToken()) ?? "";
     return { headers: keyHeaders(token), secrets: [token] };

@@ -10,7 +10,8 @@ import {
 } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { discard } from "../../plugin/disk.ts";
-import { codeOf, type Host, projectKey, SwornError } from "../../plugin/index.ts";
+import { type Host, projectKey, SwornError } from "../../plugin/index.ts";
+import { isRunning } from "../../plugin/lock.ts";
 import { isUnder } from "../../plugin/walls.ts";
 
 export type Context = Pick<Host, "cwd" | "env" | "paths" | "settings" | "find" | "session">;
@@ -150,10 +151,5 @@ export class Site {
 const DAY_MS = 86_400_000;
 
 /** It is named after its process. That may be in another container with the same home, hence the day's grace. */
-function isAbandoned(folder: string): boolean {
-  try {
-    return !process.kill(Number.parseInt(basename(folder), 10), 0);
-  } catch (error) {
-    return codeOf(error) === "ESRCH" && Date.now() - (peek(folder)?.mtimeMs ?? 0) > DAY_MS;
-  }
-}
+const isAbandoned = (folder: string): boolean =>
+  !isRunning(Number.parseInt(basename(folder), 10)) && Date.now() - (peek(folder)?.mtimeMs ?? 0) > DAY_MS;
