@@ -4,14 +4,18 @@ import { createServer } from "node:net";
 import { expect, onTestFinished, test } from "vitest";
 import { scratch } from "./scratch.ts";
 
+async function serveAt(path: string) {
+  const server = createServer().listen(path);
+  onTestFinished(() => void server.close());
+  await once(server, "listening");
+}
+
 test.each(["first", "later"])(
   "a socket that goes just before the %s launch does not stop the command",
   async (when) => {
     const { host, outside, sh, space } = await scratch();
     const path = `${outside}/daemon.sock`;
-    const server = createServer().listen(path);
-    onTestFinished(() => void server.close());
-    await once(server, "listening");
+    await serveAt(path);
     if (when === "later") await sh("true");
     // The environment is asked for after the mounts are planned, and before they are made.
     host.find = () => rmSync(path, { force: true });
@@ -24,9 +28,7 @@ test.each([undefined, { columns: 80, rows: 24 }])(
   async (terminal) => {
     const { host, outside, sh, space } = await scratch();
     const path = `${outside}/daemon.sock`;
-    const server = createServer().listen(path);
-    onTestFinished(() => void server.close());
-    await once(server, "listening");
+    await serveAt(path);
     await sh("true");
     host.find = () => rmSync(path, { force: true });
     const started = await space.within({ readOnly: true }).spawn(["printf", "ran"], { terminal });
@@ -42,9 +44,7 @@ test.runIf(process.getuid?.() === 0)(
     const { outside, sh } = await scratch();
     mkdirSync(`${outside}/theirs`, { mode: 0o700 });
     chownSync(`${outside}/theirs`, 65534, 65534);
-    const server = createServer().listen(`${outside}/theirs/daemon.sock`);
-    onTestFinished(() => void server.close());
-    await once(server, "listening");
+    await serveAt(`${outside}/theirs/daemon.sock`);
     expect((await sh(`stat '${outside}/theirs/daemon.sock'`)).text).toContain("Permission denied");
   },
 );
