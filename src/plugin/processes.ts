@@ -4,6 +4,7 @@ import { openSync, readSync } from "node:fs";
 import { Socket } from "node:net";
 import { constants } from "node:os";
 import { PassThrough, Readable, type Writable } from "node:stream";
+import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import type { Process, SpawnOptions } from "./index.ts";
 
 const GRACE_MS = 500;
@@ -45,6 +46,29 @@ const statusOf = (code: number | null, signal: NodeJS.Signals | null) =>
 // Node throws away what nobody is reading when a child exits. A listener counts as reading.
 const kept = <T extends Readable>(stream: T) => stream.on("readable", () => {});
 
+/**
+ * A daemon that has left the group may hold a pipe open for ever. So once the group is `gone`, its output also ends
+ * when all has been read and a turn of the event loop has brought no more.
+ */
+async function* outputOf(opened: Readable | Promise<Readable>, gone: Promise<unknown>): AsyncIterable<Uint8Array> {
+  const pipe = (await opened) as Socket;
+  let dry = false;
+  void gone.then(async () => {
+    while (!pipe.destroyed && !dry) {
+      await sleep(GRACE_MS, null, { ref: false });
+      const [unread, before] = [pipe.readableLength, pipe.bytesRead];
+      await nextTurn();
+      dry = !unread && pipe.bytesRead === before;
+    }
+    pipe.destroy();
+  });
+  try {
+    yield* pipe;
+  } catch (error) {
+    if (!dry) throw error;
+  }
+}
+
 /** Where it cannot be opened, the lifeline is cut, and the process ends as one that failed to start. */
 async function takePipe(said: Readable, lifeline: Writable): Promise<Readable> {
   try {
@@ -75,12 +99,10 @@ export function startPiped({ bash, argv, env }: Start, realPipe = false): Proces
   const stdout = swaps ? takePipe(child.stdout, lifeline) : Promise.resolve(kept(child.stdout));
   const silent = stdout.then((stream) => new Promise((resolve) => stream.on("close", resolve)));
   const kill = killer(child.pid, "SIGTERM", realPipe ? silent : exited);
-  void exited.then(kill);
+  const gone = exited.then(kill);
   return {
-    stdout: (async function* () {
-      yield* await stdout;
-    })(),
-    stderr: kept(child.stderr),
+    stdout: outputOf(stdout, gone),
+    stderr: outputOf(kept(child.stderr), gone),
     write: (data) =>
       new Promise((resolve, reject) => child.stdin.write(data, (error) => (error ? reject(error) : resolve()))),
     endInput: () => void child.stdin.end(),

@@ -20,16 +20,26 @@ export const UNATTENDED = {
 };
 
 /**
+ * Ends the running command when its shell dies, however that happens. A trap would not do: the shell may be killed
+ * before it runs one, or before it has noted what it forked. So each command names its own process group to this
+ * watcher, and only then lets go of the pipe. The watcher has a group of its own, to outlive the shell's.
+ */
+const WATCHER = `set -m; { while read -r _said; do _all=$_said; done; [ -z "$_all" ] || _end; } <&0 >/dev/null &`;
+
+/**
  * The script for `bash -c`. It reads `mark NUL command NUL`, and answers with the output and `NUL mark status NUL`.
  * It is one line so that bash numbers a command's lines from 1. Only as the first process of a PID namespace does it
  * signal `-1`, which there means that namespace and no more; anywhere else it signals the command's process group.
  */
 export const DRIVER = [
-  "set -m",
-  `_end() { kill -STOP -- "$_all"; kill -KILL -- "$_all"; }`,
-  `trap '[ -z "$_all" ] || _end; exit 143' TERM HUP`,
   "exec 2>/dev/null",
-  `while IFS= read -rd '' _mark && IFS= read -rd '' _line; do (set +m; unset _mark _all; unset -f _end`,
+  `_end() { kill -STOP -- "$_all"; kill -KILL -- "$_all"; }`,
+  // A namespace ends with its first process, which gets only the signals that it traps.
+  `if [ $$ = 1 ]; then trap 'exit 143' TERM HUP; exec 9>/dev/null; else exec 9> >(${WATCHER}); wait $!; fi`,
+  "set -m",
+  "while IFS= read -rd '' _mark && IFS= read -rd '' _line",
+  // The bash of macOS has no BASHPID.
+  `do (echo -\${BASHPID:-$(exec /bin/sh -c 'echo $PPID')} >&9; exec 9>&-; set +m; unset _mark _all; unset -f _end`,
   // In a fork, $$ would still name this shell. A longer line may not fit in an argument.
   `case $_line in *'$$'*) ((\${#_line} > 30000)) || exec "$BASH" -c "$_line" bash;; esac`,
   `eval "$_line") </dev/null 2>&1 & if [ $$ = 1 ]; then _all=-1; else _all=-$!; fi`,
@@ -38,7 +48,7 @@ export const DRIVER = [
   // What is still running gets a moment to finish its output.
   `for _try in 1 2 3 4 5 6 7 8 9 0; do kill -0 -- "$_all" || break`,
   `if [ $_try = 0 ]; then _end; _status+=+; else sleep 0.0$_try; fi; done`,
-  "_all=",
+  "echo >&9",
   `printf '\\0%s%s\\0' "$_mark" "$_status"; done`,
 ].join("; ");
 

@@ -1,4 +1,6 @@
-import { readdirSync } from "node:fs";
+import { readdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { describe, expect, test, vi } from "vitest";
 import { Shells } from "../../src/plugin/shells.ts";
 import { runningWith, scratch } from "./scratch.ts";
@@ -53,6 +55,38 @@ describe.each(["workspace-write", "danger-full-access"])("%s", (sandbox) => {
     expect(await space.stat("next")).toBeUndefined();
   });
 
+  test("a stop ends a command whose shell is too slow to act on it", async () => {
+    const { sh, space, top } = await open();
+    const stop = new AbortController();
+    const options = { signal: stop.signal, onOutput: () => stop.abort() };
+    // With $$ in the line, $PPID is the long-lived shell.
+    const command = `: $$; kill -STOP $PPID; (echo begun; exec -a '${top}-slow' sleep 100); touch next`;
+    expect((await sh(command, space, options)).ended).toBe("cancelled");
+    await expect.poll(() => runningWith(`${top}-slow`)).toBe(0);
+    expect(await space.stat("next")).toBeUndefined();
+  });
+
+  test("a daemon that holds the output open holds neither a stopped call nor a program's reader", async () => {
+    const { sh, space, root } = await open();
+    // It ends with the scratch folder.
+    const daemon = `setsid sh -c 'touch held; echo begun; while [ -e held ]; do sleep 0.1; done'`;
+    const stop = new AbortController();
+    const options = { signal: stop.signal, onOutput: () => stop.abort() };
+    expect(await sh(`${daemon} & wait`, space, options)).toMatchObject({ ended: "cancelled" });
+    rmSync(join(root, "held"));
+
+    const program = await space.spawn([
+      "sh",
+      "-c",
+      `${daemon} >&2 & until [ -e held ]; do sleep 0.01; done; seq 30000`,
+    ]);
+    const complaints = gather(program.stderr);
+    let text = "";
+    for await (const chunk of program.stdout) text += chunk;
+    await complaints.done;
+    expect(text.split("\n")).toHaveLength(30_001);
+  });
+
   test("a spawned program has its own streams, and ends with the workspace", async () => {
     const { space, close, top } = await open();
     const program = await space.spawn(["sh", "-c", 'cat; echo "$WORD" >&2; exit 3'], { env: { WORD: "it's" } });
@@ -96,6 +130,19 @@ test("a daemon that leaves its process group is ended too", async () => {
     strays: true,
   });
   await expect.poll(() => runningWith(`${top}-daemon`)).toBe(0);
+});
+
+test("output that is read long after its program ended is whole, though a daemon holds it open", async () => {
+  const { space } = await scratch({ settings: { sandbox: "danger-full-access" } });
+  const daemon = `setsid sh -c 'touch held; while [ -e held ]; do sleep 0.1; done'`;
+  const program = await space.spawn(["sh", "-c", `${daemon} & until [ -e held ]; do sleep 0.01; done; seq 25000`]);
+  await program.exited;
+  let text = "";
+  for await (const chunk of program.stdout) {
+    await setTimeout(600);
+    text += chunk;
+  }
+  expect(text.split("\n")).toHaveLength(25_001);
 });
 
 test("a launcher's failure is not a command's exit status", async () => {
