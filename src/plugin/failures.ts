@@ -56,6 +56,11 @@ const MAX_LINE = 300;
 /** Of each rank, this many of the first and of the last are kept. */
 const KEPT = 20;
 const FOLLOWING = 2;
+/** Holds a line and those that follow it. */
+const WINDOW = MAX_LINE * 2;
+const LONGEST_WAITING = 4096;
+/** More than a scan can leave. */
+const SEAM = LONGEST_WAITING + WINDOW * 2;
 
 export interface Finding {
   /** Of the line's first byte. */
@@ -77,21 +82,22 @@ export class FailureScanner {
   add(chunk: Buffer): void {
     // Latin-1 is the cheapest decoding, and keeps offsets in bytes.
     const text = chunk.toString("latin1");
-    // Joining copies, so only the first lines are joined to the one that the last chunk left open.
-    const seam = text.indexOf("\n", MAX_LINE * 2);
-    this.scan(this.rest + (seam < 0 ? text : text.slice(0, seam + 1)));
-    if (seam >= 0) this.scan(text.slice(seam));
+    // Joining copies, so only the start is joined to what the last chunk left.
+    this.scan(this.rest + text.slice(0, SEAM));
+    if (text.length > SEAM) this.scan(text.slice(SEAM - this.rest.length));
   }
 
+  /** The last lines wait for those after them. At the output's end, they are in the tail that is shown anyway. */
   private scan(text: string): void {
-    const lastBreak = text.lastIndexOf("\n");
-    const end = text.length - lastBreak > 4096 ? text.length - MAX_LINE : Math.max(lastBreak, 0);
+    const limit = text.length - WINDOW;
+    const lastBreak = text.lastIndexOf("\n", limit);
+    const end = limit - lastBreak > LONGEST_WAITING ? limit : Math.max(lastBreak, 0);
     let at = 0;
     for (const hit of this.hits(text, end)) {
       if (hit < at) continue;
       const from = Math.max(0, hit - MAX_LINE / 2);
       const start = from + text.slice(from, hit).lastIndexOf("\n") + 1;
-      const [line = "", ...after] = text.slice(start, start + MAX_LINE * 2).split("\n", 1 + FOLLOWING);
+      const [line = "", ...after] = text.slice(start, start + WINDOW).split("\n", 1 + FOLLOWING);
       at = Math.max(hit + 1, start + Math.min(line.length, MAX_LINE));
       this.judge(this.offset + start, line.slice(0, MAX_LINE), after);
     }

@@ -109,3 +109,15 @@ test("noise does not crowd out the failure", async () => {
   expect(text).toContain("TypeError: x is not a function\n  at cart.js:3");
   expect(text.length).toBeLessThan(10_000);
 });
+
+test("a failure keeps the lines after it, wherever the output is cut", async () => {
+  const failure = "TypeError: x is not a function\n  at cart.js:3\n  at main.js:9\n";
+  const [before, after] = [lines(4000), lines(4000)];
+  const whole = Buffer.from(before + failure + after);
+  // Just before it, in it and after it; and so far before that it meets the end of the part that is joined.
+  const places = [-5400, -700, -100].flatMap((from) => Array.from({ length: 40 }, (_, step) => from + step * 7));
+  for (const place of places) {
+    const at = before.length + place;
+    expect((await capture([whole.subarray(0, at), whole.subarray(at)])).text, `${place}`).toContain(failure);
+  }
+});
