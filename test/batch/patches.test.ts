@@ -49,7 +49,7 @@ test("a secret leaves in no output, and the rest of the patch applies", async ()
   box.commit();
   const edits = "cp key copy; { printf '\\0'; cat key; } > binary; rm key; echo new | tee -a near far plain";
   const batch = batchIn(box, await box.model([bash(edits), `It is ${key}`]));
-  expect(await batch.run()).toMatchObject({ code: 0, stderr: expect.stringContaining("from the patch of a.") });
+  expect(await batch.run()).toMatchObject({ code: 1, stderr: expect.stringContaining("from the patch of a.") });
   const [result] = batch.results();
   expect(result).toMatchObject({ withheld: 4, text: expect.stringContaining("It is [masked secret") });
   expect(result.notes[0].split(": ")[1].match(/\w+/g).sort()).toEqual(["binary", "copy", "key", "near"]);

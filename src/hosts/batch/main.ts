@@ -99,7 +99,7 @@ export async function runBatch(file: string, flags: BatchFlags): Promise<void> {
     warn(`Files with a secret or a label are withheld from the patch of ${listed(partial)}. See the report.`);
   const open = waiting + summary.results.filter(({ reason }) => !isFinal(reason)).length;
   if (open) warn(`To go on with the ${open} that did not finish, run this again.`);
-  process.exitCode = done === tasks.length ? 0 : stopping.signal.aborted ? 130 : 1;
+  process.exitCode = done === tasks.length && !partial.length ? 0 : stopping.signal.aborted ? 130 : 1;
 }
 
 /** Without its ledger, a batch would forget its ceiling and what it has spent. */
