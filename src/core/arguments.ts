@@ -1,10 +1,11 @@
 // From what a model wrote to what a tool takes. Repairs lose nothing that the tool could have used.
+
 import aliases from "./aliases.json" with { type: "json" };
 import { messageOf, SwornError } from "./errors.ts";
 import type { Json } from "./events.ts";
+import { type Fields, isObject } from "./fields.ts";
 import { isTooDeep, TOO_DEEP } from "./nesting.ts";
 
-export type Fields = { [key: string]: Json | undefined };
 type Schema = {
   type?: string | string[];
   properties?: Record<string, Schema>;
@@ -14,9 +15,6 @@ type Schema = {
 };
 
 const spellings = new Map(Object.entries(aliases.arguments));
-
-export const isFields = (value: Json | undefined): value is Fields =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
 
 /** The usual name of a tool that a model called by another, as `bash` for `Shell`. */
 export function usualName(name: string): string {
@@ -45,10 +43,10 @@ export function parseArguments(text: string): Json {
 export function repair(value: Json, schema: Schema): Json {
   const decoded = typeof value === "string" && schema.type && !schema.type.includes("string") ? decode(value) : value;
   if (schema.type === "array") {
-    const items = Array.isArray(decoded) ? decoded : [isFields(decoded) ? decoded : value];
+    const items = Array.isArray(decoded) ? decoded : [isObject(decoded) ? decoded : value];
     return items.map((item) => repair(item, schema.items ?? {}));
   }
-  return isFields(decoded) && schema.properties ? repairFields(decoded, schema, schema.properties) : decoded;
+  return isObject(decoded) && schema.properties ? repairFields(decoded, schema, schema.properties) : decoded;
 }
 
 function decode(text: string): Json {

@@ -1,8 +1,8 @@
 // Turns the user's and trusted projects' files into plugins.
 import { basename, dirname, isAbsolute, join } from "node:path";
+import { isObject } from "../core/fields.ts";
 import { type Host, messageOf, type Parts, type Plugin, type Settings, SwornError } from "../plugin/index.ts";
 import { isPath, readPlainFile } from "../settings/files.ts";
-import { isObject } from "../settings/layers.ts";
 import type { Choices } from "./assemble.ts";
 import { locate, Modules } from "./modules.ts";
 import type { Resolution } from "./resolve.ts";
@@ -14,12 +14,12 @@ const HOOKS = "open input beforeStep route beforeTool beforeRun afterTool before
 /** No compiler has checked these, and a misspelt policy or hook would otherwise be left out in silence. */
 function checked(parts: unknown): Parts {
   if (!isObject(parts)) throw new Error("it must give an object of parts, such as { tools: [] }.");
-  const stray = (given: object, known: string[], kind: string) => {
-    const name = Object.keys(given).find((key) => !known.includes(key));
+  const stray = (given: unknown, known: string[], kind: string) => {
+    const name = Object.keys(given ?? {}).find((key) => !known.includes(key));
     if (name) throw new Error(`there is no ${kind} "${name}". There are: ${known.join(", ")}.`);
   };
   stray(parts, PARTS, "part");
-  stray(parts.hooks ?? {}, HOOKS, "hook");
+  stray(parts.hooks, HOOKS, "hook");
   const notList = LISTS.find((name) => parts[name] !== undefined && !Array.isArray(parts[name]));
   if (notList) throw new Error(`${notList} must be a list.`);
   const { tools = [], commands = [], resources = {} } = parts as Parts;

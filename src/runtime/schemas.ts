@@ -1,8 +1,8 @@
 // A tool's input, whether zod or JSON Schema: how it is declared to the model, and how arguments are checked.
 import type { $ZodType } from "zod/v4/core";
-import type { Fields } from "../core/arguments.ts";
 import { SwornError } from "../core/errors.ts";
 import type { Json } from "../core/events.ts";
+import type { Fields } from "../core/fields.ts";
 import { oncePer } from "../core/once.ts";
 import type { Tool } from "../plugin/tool.ts";
 

@@ -1,8 +1,9 @@
 // A lane's tools. A few are declared up front; the rest cost a line each and are reached through `use`.
 
-import { isFields, repair, usualName } from "../core/arguments.ts";
+import { repair, usualName } from "../core/arguments.ts";
 import { SwornError } from "../core/errors.ts";
 import type { Json, Section, ToolSpec } from "../core/events.ts";
+import { isObject } from "../core/fields.ts";
 import type { Tool, ToolEntry } from "../plugin/tool.ts";
 import { schemaOf } from "./schemas.ts";
 
@@ -53,7 +54,7 @@ export class Toolbox {
       return { tool, args: repair(args, await schemaOf(tool)) };
     }
     const given = repair(args, USE.parameters);
-    const { tool: inner, args: innerArgs, ...rest } = isFields(given) ? given : {};
+    const { tool: inner, args: innerArgs, ...rest } = isObject(given) ? given : {};
     if (typeof inner !== "string") throw new SwornError("invalid", "Invalid arguments for use: name a tool.");
     if (innerArgs !== undefined || Object.keys(rest).length) return this.resolve(inner, innerArgs ?? rest);
     const tool = await this.find(inner);

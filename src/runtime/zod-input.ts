@@ -1,8 +1,8 @@
 // Apart from schemas.ts so that zod loads only for a tool that uses it.
 import { type $ZodType, config, toJSONSchema } from "zod/v4/core";
 import en from "zod/v4/locales/en.js";
-import type { Fields } from "../core/arguments.ts";
 import type { Json } from "../core/events.ts";
+import type { Fields } from "../core/fields.ts";
 
 export function jsonSchemaOf(input: $ZodType): Fields {
   // Without this, every problem with a zod/mini schema is only "Invalid input".

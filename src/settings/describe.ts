@@ -1,5 +1,6 @@
 // Settings as a person reads them: each value, with the layer that it came from.
-import { isObject, isWhole, type Layer } from "./layers.ts";
+import { isObject } from "../core/fields.ts";
+import { isWhole, type Layer } from "./layers.ts";
 
 export interface Row {
   setting: string;

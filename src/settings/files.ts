@@ -2,8 +2,9 @@
 import { readFileSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { messageOf, SwornError } from "../core/errors.ts";
+import { isObject } from "../core/fields.ts";
 import type { Paths } from "../plugin/paths.ts";
-import { isObject, type Layer, mapValues } from "./layers.ts";
+import { type Layer, mapValues } from "./layers.ts";
 import { memo } from "./memo.ts";
 import type { Settings } from "./schema.ts";
 

@@ -1,4 +1,5 @@
 // How settings from several places become one. Objects merge by key, lists add up, and anything else is replaced.
+import { isObject } from "../core/fields.ts";
 import type { Settings } from "./schema.ts";
 
 export interface Layer {
@@ -13,9 +14,6 @@ const WHOLE =
 export const isWhole = (path: string[]): boolean =>
   WHOLE.test((path[0] === "profiles" ? path.slice(2) : path).join("\0"));
 
-export const isObject = (value: unknown): value is Record<string, unknown> =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
-
 export const mapValues = <T, U>(all: Record<string, T>, change: (one: T) => U): Record<string, U> =>
   Object.fromEntries(Object.entries(all).map(([name, one]) => [name, change(one)]));
 
@@ -24,7 +22,7 @@ function mergeAt(path: string[], under: unknown, over: unknown): unknown {
   if (under === undefined || isWhole(path)) return over;
   if (Array.isArray(under) && Array.isArray(over)) return [...new Set([...under, ...over])];
   if (!isObject(under) || !isObject(over)) return over;
-  const merged = new Map(Object.entries(under));
+  const merged = new Map<string, unknown>(Object.entries(under));
   for (const [key, value] of Object.entries(over)) merged.set(key, mergeAt([...path, key], merged.get(key), value));
   return Object.fromEntries(merged);
 }

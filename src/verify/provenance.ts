@@ -1,7 +1,8 @@
 // What a recorded call read and whom it reached, worked out from the model's own words where the record has them.
 import type * as z from "zod/mini";
-import { isFields, parseArguments, repair, usualName } from "../core/arguments.ts";
+import { parseArguments, repair, usualName } from "../core/arguments.ts";
 import type { Event, Intent, Json } from "../core/events.ts";
+import { isObject } from "../core/fields.ts";
 import type { State } from "../core/state.ts";
 import type { Primitives } from "../proof/primitives.ts";
 import * as flows from "../rules/flows.ts";
@@ -13,7 +14,7 @@ const ROAMING = new Set(["bash", "grep", "glob"]);
 const FILE_TOOLS = new Set(["read", "write", "edit"]);
 const ARGUMENTS = { properties: { path: { type: "string" }, url: { type: "string" }, network: { type: "boolean" } } };
 
-const fieldsOf = (value: unknown) => (isFields(value as Json) ? (value as Record<string, Json | undefined>) : {});
+const fieldsOf = (value: unknown) => (isObject(value as Json) ? (value as Record<string, Json | undefined>) : {});
 
 /** Returns the function that gives the policy which a plugin had at that point of the record. */
 export function recordedPolicy<T extends z.ZodMiniType>(plugin: string, schema: T) {

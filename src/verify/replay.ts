@@ -1,7 +1,9 @@
 // The model's own write and edit calls. Their arguments are taken from its replies, which a notary can vouch for,
 // and never from the runtime's account of them.
-import { isFields, parseArguments, repair, usualName } from "../core/arguments.ts";
+
+import { parseArguments, repair, usualName } from "../core/arguments.ts";
 import { type Entry, isKind, type Json, MAIN } from "../core/events.ts";
+import { isObject } from "../core/fields.ts";
 import type { State } from "../core/state.ts";
 import type { Content } from "../rules/changes.ts";
 import { applyEdits, editsOf } from "../rules/edit.ts";
@@ -26,7 +28,7 @@ export interface FileCall {
 export function unwrapped(name: string, given: Json): { tool: string; given: Json; isManual?: boolean } {
   const outer =
     name.toLowerCase() === "use" ? repair(given, { properties: { tool: TEXT, args: { type: "object" } } }) : null;
-  if (!isFields(outer) || typeof outer.tool !== "string") return { tool: usualName(name), given };
+  if (!isObject(outer) || typeof outer.tool !== "string") return { tool: usualName(name), given };
   const { tool, args, ...rest } = outer;
   if (args === undefined && !Object.keys(rest).length) return { tool: usualName(tool), given: {}, isManual: true };
   return unwrapped(tool, args ?? rest);

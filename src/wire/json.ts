@@ -1,6 +1,6 @@
-import type { Json } from "../core/events.ts";
+import { type Fields, isObject } from "../core/fields.ts";
 
-export type Fields = { [key: string]: Json | undefined };
+export { type Fields, isObject };
 
 const ESCAPES = /\\(?:\\|ud[89a-f][0-9a-f]{2})/g;
 
@@ -18,9 +18,6 @@ export function closing(fields: object): string {
   const text = json(fields);
   return text === "{}" ? "}" : `,${text.slice(1)}`;
 }
-
-export const isObject = (value: unknown): value is Fields =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
 
 export function parseObject(text: string): Fields | undefined {
   try {
