@@ -8,6 +8,8 @@ import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promi
 import type { Process, SpawnOptions } from "./index.ts";
 
 const GRACE_MS = 500;
+/** The most that Linux lets a pipe hold. */
+const PIPE_HOLDS = 2 ** 20;
 
 /** The harness holds the other end of descriptor 3, and the kernel closes it however the harness dies. */
 const LIFELINE = `trap '' TERM; { read -ru 3; kill -TERM 0; sleep ${GRACE_MS / 1000}; kill -KILL 0; } </dev/null &>/dev/null & exec 3<&-`;
@@ -48,17 +50,18 @@ const kept = <T extends Readable>(stream: T) => stream.on("readable", () => {});
 
 /**
  * A daemon that has left the group may hold a pipe open for ever. So once the group is `gone`, its output also ends
- * when all has been read and a turn of the event loop has brought no more.
+ * when all has been read and a turn of the event loop has brought no more, or when more has come than it can have left.
  */
 async function* outputOf(opened: Readable | Promise<Readable>, gone: Promise<unknown>): AsyncIterable<Uint8Array> {
   const pipe = (await opened) as Socket;
   let dry = false;
   void gone.then(async () => {
+    const last = pipe.bytesRead + PIPE_HOLDS;
     while (!pipe.destroyed && !dry) {
       await sleep(GRACE_MS, null, { ref: false });
       const [unread, before] = [pipe.readableLength, pipe.bytesRead];
       await nextTurn();
-      dry = !unread && pipe.bytesRead === before;
+      dry = (!unread && pipe.bytesRead === before) || before - unread > last;
     }
     pipe.destroy();
   });

@@ -23,8 +23,9 @@ export const UNATTENDED = {
  * Ends the running command when its shell dies, however that happens. A trap would not do: the shell may be killed
  * before it runs one, or before it has noted what it forked. So each command names its own process group to this
  * watcher, and only then lets go of the pipe. The watcher has a group of its own, to outlive the shell's.
+ * It holds the output, so that the output does not end before the command has.
  */
-const WATCHER = `set -m; { while read -r _said; do _all=$_said; done; [ -z "$_all" ] || _end; } <&0 >/dev/null &`;
+const WATCHER = `set -m; { while read -r _said; do _all=$_said; done; [ -z "$_all" ] || _end; } <&0 &`;
 
 /**
  * The script for `bash -c`. It reads `mark NUL command NUL`, and answers with the output and `NUL mark status NUL`.

@@ -74,6 +74,9 @@ describe.each(["workspace-write", "danger-full-access"])("%s", (sandbox) => {
     const options = { signal: stop.signal, onOutput: () => stop.abort() };
     expect(await sh(`${daemon} & wait`, space, options)).toMatchObject({ ended: "cancelled" });
     rmSync(join(root, "held"));
+    const flood = new AbortController();
+    const slowly = { signal: flood.signal, onOutput: () => setTimeout(1, flood.abort()) };
+    expect(await sh("setsid yes & wait", space, slowly)).toMatchObject({ ended: "cancelled" });
 
     const program = await space.spawn([
       "sh",
