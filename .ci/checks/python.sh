@@ -7,7 +7,7 @@ python3 -c 'import ensurepip' 2>/dev/null ||
 venv=$(mktemp -d)
 trap 'rm -rf "$venv"' EXIT
 python3 -m venv "$venv"
-"$venv/bin/pip" install -q ./python ruff mypy pytest
+"$venv/bin/pip" install -q ./python ruff==0.17.8 mypy==2.5.0 pytest==9.2.0
 
 cd python
 "$venv/bin/ruff" check .

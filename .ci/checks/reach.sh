@@ -12,6 +12,7 @@ mkdir -p /run/sshd
 # Not on the path, so that the other checks still meet a machine without them.
 export SWORN_TEST_SERVERS=/var/tmp/sworn-language-servers
 if [ ! -x "$SWORN_TEST_SERVERS/bin/pyright-langserver" ]; then
-  npm install --global --prefix "$SWORN_TEST_SERVERS" --no-audit --no-fund typescript@5 typescript-language-server@4 pyright@1
+  npm install --global --prefix "$SWORN_TEST_SERVERS" --no-audit --no-fund \
+    typescript@5.9.3 typescript-language-server@4.4.1 pyright@1.1.414
 fi
 SWORN_EXTENDED=1 npx vitest run test/extended/reach --testTimeout=120000
