@@ -27,7 +27,7 @@ test("a dev server is reachable from the next call, and neither hangs the run no
   const { code, stdout, stderr } = await box.run("go");
   expect([code, stdout]).toEqual([0, "served\n"]);
   expect(stderr).toContain("Job 1 was killed when the session closed");
-  expect(isRunning(box.path("server.js"))).toBe(false);
+  await expect.poll(() => isRunning(box.path("server.js"))).toBe(false);
   await expectVerified(box);
 });
 

@@ -6,8 +6,9 @@ import { primitives } from "../../src/plugin/primitives.ts";
 import { forkSession } from "../../src/sdk/fork.ts";
 import { verify } from "../../src/verify/index.ts";
 import { bodies, call, scratch } from "../support/index.ts";
+import { steadyPort } from "../support/port.ts";
 import { unpack } from "../verify/forger.mjs";
-import { clientOf, fieldsOf, notarised, PROVEN, PROVIDER_KEY, statuses, steadyPort } from "./support.ts";
+import { clientOf, fieldsOf, notarised, PROVEN, PROVIDER_KEY, statuses } from "./support.ts";
 
 const read = call("read", { path: "a.txt" });
 const files = { "a.txt": "alpha\n" };

@@ -1,6 +1,4 @@
-import { once } from "node:events";
 import { readFileSync } from "node:fs";
-import { createServer } from "node:net";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { storedEvidence } from "../../src/hosts/audit/stored.ts";
@@ -9,24 +7,13 @@ import { createAgent } from "../../src/index.ts";
 import { primitives } from "../../src/plugin/primitives.ts";
 import { type Report, verify } from "../../src/verify/index.ts";
 import { scratch } from "../support/index.ts";
+import { steadyPort } from "../support/port.ts";
 
 export const PROVIDER_KEY = "provider-key-0123456789";
 export const PROVEN = { integrity: "verified", exchanges: "verified", complete: "verified", budget: "verified" };
 
 export const statuses = ({ claims }: Report) =>
   Object.fromEntries(Object.entries(claims).map(([name, { status }]) => [name, status]));
-
-let ports = (process.pid * 101) % 20_000;
-
-/** A free port below those that the system hands out, so that no other test takes it while its notary is down. */
-export async function steadyPort(): Promise<number> {
-  const port = 10_000 + (ports++ % 20_000);
-  const probe = createServer().listen(port, "127.0.0.1");
-  const isFree = await once(probe, "listening").then(Boolean, () => false);
-  if (!isFree) return steadyPort();
-  await once(probe.close(), "close");
-  return port;
-}
 
 /** A project, a scripted model, and a notary in this process that holds the model's key. */
 export async function notarised(script: any, settings: any = {}, files: Record<string, string> = {}) {

@@ -5,6 +5,7 @@ import { ListTasksRequest, SendMessageRequest, Task, TaskState } from "@a2a-js/s
 import { ClientFactory, JsonRpcTransportFactory } from "@a2a-js/sdk/client";
 import { expect, onTestFinished, test } from "vitest";
 import { RecentTasks } from "../../src/hosts/a2a/store.ts";
+import { until } from "../delegation/support.ts";
 import { BIN, bash, bodies, call, scratch } from "../support/index.ts";
 import { configured, serve, verified } from "./support.ts";
 
@@ -29,20 +30,20 @@ const answerOf = (task) => task.artifacts.flatMap(({ parts }) => parts.map(({ co
 
 test("the official client streams a task, and its context outlives the server", async () => {
   const box = scratch();
+  const events = [];
+  const toldOfCall = () =>
+    events.some(({ value }) => value.status?.message?.parts[0].content.value === "bash echo hi > made");
   const model = await configured(box, [
     { text: "First.", ...bash("echo hi > made") },
-    { text: "Made.", delayMs: 300 },
+    () => until(toldOfCall).then(() => "Made."),
     "Again.",
   ]);
   const one = await served(box);
   expect(one.url).toMatch(/^http:\/\/127\.0\.0\.1:/);
-  const events = [];
   for await (const { payload } of one.client.sendMessageStream(message("Make it"))) events.push(payload);
   const { id, contextId } = events[0].value;
   expect(events.at(-1).value.status.state).toBe(TaskState.TASK_STATE_COMPLETED);
-  expect(events.some(({ value }) => value.status?.message?.parts[0].content.value === "bash echo hi > made")).toBe(
-    true,
-  );
+  expect(toldOfCall()).toBe(true);
   const task = await one.client.getTask({ id, tenant: "" });
   expect([answerOf(task), box.read("made")]).toEqual(["Made.", "hi\n"]);
   const { session, root } = events.at(-1).value.metadata.sworn;

@@ -24,7 +24,7 @@ test("a terminal, a language server and a fetch end with kill -9, go on, and ver
   await first;
   await eventually(() => expect(runningWith(name)).toBe(0));
   expect(await run("--continue")).toMatchObject({ code: 0, stdout: "Done\n" });
-  expect(runningWith(name)).toBe(0);
+  await eventually(() => expect(runningWith(name)).toBe(0));
   const [up, bad] = [expect.stringMatching(/^up/), "1:1 error: bad"];
   expect(model.requests.at(-1).results).toEqual([up, bad, `[${site.url}/]\npage`, bad, up]);
   expect(statuses(await audit())).toMatchObject(PROVEN);

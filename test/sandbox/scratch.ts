@@ -1,9 +1,10 @@
 import { execSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
 import { pathsFrom } from "../../src/plugin/index.ts";
 import { workspace } from "../../src/plugins/workspace/index.ts";
+import { remove } from "../support/index.ts";
 
 export const IDENTITY = {
   GIT_AUTHOR_NAME: "Test",
@@ -33,7 +34,7 @@ export async function scratch({ under = "/var/tmp", settings = {}, env: more = {
   const space = parts.provides?.workspace as any;
   onTestFinished(async () => {
     await parts.close?.();
-    rmSync(top, { recursive: true, force: true });
+    await remove(top);
   });
   const sh = async (command: string, view = space, options = {}) => {
     const chunks: Uint8Array[] = [];

@@ -108,7 +108,10 @@ test("every record verifies, nothing leaks, and memory stays flat", { timeout: 6
     else if (!lasting) worker = await worker.kill().then(startWorker);
     if (i % SESSION_LENGTH === 0) held.push(...[(await worker.ask("rotate")).held].filter(() => lasting));
   }
-  expect(processesIn(box.cwd).length).toBeLessThanOrEqual(1);
+  const [early, late] = [held[1], held.at(-1)!];
+  // What a closed session killed takes a moment to die, and to let go of its pipes. Three connections may be kept alive.
+  await expect.poll(() => processesIn(box.cwd).length).toBeLessThanOrEqual(1);
+  await expect.poll(async () => (await worker.ask("rotate")).held.files - early.files).toBeLessThanOrEqual(3);
   await worker.kill();
   await expect.poll(() => processesIn(box.cwd)).toEqual([]);
 
@@ -116,11 +119,9 @@ test("every record verifies, nothing leaks, and memory stays flat", { timeout: 6
   for (const { id } of sessions) expect(await box.sworn(["verify", id])).toMatchObject({ code: 0 });
   expect([...done]).toEqual(expect.arrayContaining(["cancel", "branch", "compact", "undo", "model"]));
   expect(existsSync(box.path("cut"))).toBe(false);
-  const [early, late] = [held[1], held.at(-1)!];
   console.log(
     `${sessions.length} sessions, ${model.requests.length} requests. Heap in MB, then open files:`,
     held.map(({ heap, files }) => `${(heap / 1e6).toFixed(1)}/${files}`).join(" "),
   );
   expect(late.heap - early.heap).toBeLessThan(4e6);
-  expect(late.files - early.files).toBeLessThanOrEqual(3); // connections that are kept alive
 });

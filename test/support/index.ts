@@ -4,7 +4,7 @@ import { mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { onTestFinished } from "vitest";
+import { onTestFinished, vi } from "vitest";
 import { type AgentOptions, createAgent } from "../../src/index.ts";
 import { scriptedModel } from "../../src/testing/index.ts";
 
@@ -13,10 +13,11 @@ export const BIN = fileURLToPath(new URL("../../dist/sworn.cjs", import.meta.url
 export const call = (name: string, args: any = {}) => ({ calls: [{ name, args }] });
 export const bash = (command: string) => call("bash", { command });
 
-function remove(folder: string) {
+/** What a killed process had started may write there a moment longer, and `rmSync` lists a folder only once. */
+export function remove(folder: string) {
   // Only root can empty a folder that a test left closed.
   if (process.getuid?.()) spawnSync("chmod", ["-R", "u+rwX", folder]);
-  rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+  return vi.waitFor(() => rmSync(folder, { recursive: true, force: true }), 30_000);
 }
 
 /** Everything that it makes is closed and removed when the test ends. */

@@ -10,7 +10,7 @@ const write = (path: string, content: string) => call("write", { path, content }
 async function settled(files) {
   const box = scratch(files);
   const made = Date.now();
-  await vi.waitFor(() => expect(Date.now()).toBeGreaterThan(made + 50));
+  await vi.waitFor(() => expect(Date.now()).toBeGreaterThan(made + 50), 20_000);
   return box;
 }
 

@@ -162,7 +162,7 @@ test("a crash in mid-turn loses no change, and undo spares what the user wrote a
   await vi.waitFor(() => {
     box.write("b", "user");
     expect(fs.statSync(box.path("b")).ctimeMs).toBeGreaterThan(died + 1);
-  });
+  }, 20_000);
   expect((await box.sworn(["diff"])).stdout).toContain("+C");
   expect((await box.sworn(["undo"])).stdout).toMatch(/Left alone.*: b/);
   expect([box.read("a"), box.read("b"), fs.existsSync(box.path("c"))]).toEqual(["a", "user", false]);
@@ -362,7 +362,7 @@ test("with a job in the background, a change between calls is recorded, and undo
 test("undo does not delete a file that came from an ignored place, and names a generated one that went", async () => {
   const box = scratch({ ".gitignore": "*.log\nout/\n", "a.log": "log", "out/data": "data", old: "old" });
   const made = Date.now();
-  await vi.waitFor(() => expect(Date.now()).toBeGreaterThan(made + 50));
+  await vi.waitFor(() => expect(Date.now()).toBeGreaterThan(made + 50), 20_000);
   await box.model([bash("mv out/data data; mv old new; rm a.log")]);
   const session = await box.start();
   await session.send("go");

@@ -159,6 +159,7 @@ test("a signal answers a question, Ctrl-C cancels, and a tight ceiling holds acr
   await until(() => first.output.stderr.includes("To answer"));
   const [, id, input] = /--workflow-id (\S+) .*'(.*)'/.exec(first.output.stderr) ?? [];
   await temporal.cli("workflow", "signal", "--workflow-id", id, "--name", "answer", "--input", input);
+  await until(async () => (await database.sql("select from sworn_tasks where result is not null")).length);
   await until(() => model.requests.length === 3);
   first.child.kill("SIGINT");
   expect(await first).toMatchObject({ code: 130, stdout: expect.stringContaining("1 done, 0 failed, 1 not ended") });

@@ -2,20 +2,12 @@
 import { execFile, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { chownSync, mkdtempSync, rmSync } from "node:fs";
-import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import pg from "pg";
 import { vi } from "vitest";
-
-async function freePort(): Promise<number> {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address() as any;
-  await once(server.close(), "close");
-  return port;
-}
+import { steadyPort } from "../../support/port.ts";
 
 async function serve(folder: string, [command, ...args]: string[], user: object, signal: any, ready: () => unknown) {
   let child: any;
@@ -41,11 +33,11 @@ export async function startPostgres() {
   // It refuses to run as root.
   const user = process.getuid?.() === 0 ? { uid: 65534, gid: 65534 } : {};
   if (user.uid) chownSync(folder, user.uid, user.gid);
-  execFileSync("initdb", ["-D", folder, "-U", "sworn", "-A", "trust", "-E", "UTF8", "--no-sync"], {
+  execFileSync("initdb", ["-D", folder, "-U", "sworn", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync"], {
     ...user,
     cwd: "/",
   });
-  const port = await freePort();
+  const port = await steadyPort();
   const urlOf = (name: string) => `postgres://sworn@127.0.0.1:${port}/${name}`;
   async function sql(url: string, text: string) {
     const client = new pg.Client(url);
@@ -67,7 +59,7 @@ export async function startPostgres() {
 
 export async function startTemporal() {
   const folder = mkdtempSync(join(tmpdir(), "sworn-temporal-"));
-  const address = `127.0.0.1:${await freePort()}`;
+  const address = `127.0.0.1:${await steadyPort()}`;
   const cli = (...args: string[]) => promisify(execFile)("temporal", [...args, "--address", address]);
   const command = `temporal server start-dev --headless --ip 127.0.0.1 --port ${address.split(":")[1]} --db-filename db`;
   const server = await serve(folder, command.split(" "), {}, "SIGKILL", () => cli("workflow", "count"));

@@ -1,8 +1,8 @@
 import { execFileSync, spawn, spawnSync } from "node:child_process";
-import { createServer } from "node:net";
 import { fileURLToPath } from "node:url";
 import { expect, onTestFinished, test } from "vitest";
 import { bodies, call, scratch } from "../../support/index.ts";
+import { steadyPort } from "../../support/port.ts";
 
 const installed = (path: string) => `${process.env.SWORN_MCP_TOOLS}/node_modules/${path}`;
 const program = (name: string) => installed(`@modelcontextprotocol/${name}/dist/index.js`);
@@ -28,10 +28,7 @@ test.each(scenarios.filter((name) => !NOT_SUPPORTED.includes(name)))("conformanc
 
 async function everything(mode: string) {
   if (mode === "stdio") return { command: NODE, args: [program("server-everything")] };
-  const probe = createServer().listen(0, "127.0.0.1");
-  await new Promise((resolve) => probe.on("listening", resolve));
-  const { port } = probe.address() as any;
-  await new Promise((resolve) => probe.close(resolve));
+  const port = await steadyPort();
   const child = spawn(NODE, [program("server-everything"), mode], { env: { PORT: String(port) }, stdio: "ignore" });
   onTestFinished(() => void child.kill("SIGKILL"));
   await expect.poll(() => fetch(`http://127.0.0.1:${port}/`).then(Boolean, () => false)).toBe(true);

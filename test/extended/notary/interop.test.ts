@@ -1,7 +1,7 @@
 // Code that others wrote agrees with ours. .ci/checks/notary.sh builds it, into SWORN_GO_BIN.
 import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, readFileSync, rmSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
@@ -14,22 +14,23 @@ import { proveEvent } from "../../../src/verify/event-proof.ts";
 import { eventLines } from "../../../src/verify/hollow.ts";
 import { notarised } from "../../notary/support.ts";
 import { call, scratch } from "../../support/index.ts";
+import { steadyPort } from "../../support/port.ts";
 
 const built = (name: string) => join(String(process.env.SWORN_GO_BIN), name);
 const sumdb = (input: object) => spawnSync(built("sumdbcheck"), { input: JSON.stringify(input), encoding: "utf8" });
 
-async function listening(handler?: any) {
+async function listening(handler: any) {
   const server = createServer(handler);
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => server.close().closeAllConnections());
-  return { server, address: `127.0.0.1:${(server.address() as any).port}` };
+  return `127.0.0.1:${(server.address() as any).port}`;
 }
 
 function running(command: string, args: string[]) {
   const child = spawn(command, args);
   onTestFinished(() => void child.kill());
   let log = "";
-  child.stderr.on("data", (chunk) => (log += chunk));
+  for (const stream of [child.stdout, child.stderr]) stream.on("data", (chunk) => (log += chunk));
   return () => log;
 }
 
@@ -55,7 +56,7 @@ test("Go's sumdb accepts the heads log's consistency proofs", async () => {
   const agent = scratch().agent();
   const signer = await agent.withSeams(async (seams) => seams.use("signer"));
   const submissions: string[] = [];
-  const { address } = await listening(async (request: any, response: any) => {
+  const address = await listening(async (request: any, response: any) => {
     submissions.push(await text(request));
     response.end("— recorder AAAAAAAA\n");
   });
@@ -78,15 +79,14 @@ test("litewitness cosigns the heads log, and the verifier takes its word", async
   await box.model([]);
   const [socket, identity, db] = ["agent", "identity", "witness.db"].map((name) => join(box.root, name));
   execFileSync("ssh-keygen", ["-q", "-t", "ed25519", "-N", "", "-f", identity]);
-  running("ssh-agent", ["-D", "-a", socket]);
-  await expect.poll(() => existsSync(socket)).toBe(true);
+  await expect.poll(running("ssh-agent", ["-D", "-a", socket])).toContain("SSH_AUTH_SOCK");
   execFileSync("ssh-add", ["-q", identity], { env: { ...process.env, SSH_AUTH_SOCK: socket } });
   const fingerprint = execFileSync("ssh-keygen", ["-lf", identity], { encoding: "utf8" }).split(" ")[1];
-  const { server, address } = await listening();
-  await once(server.close(), "close");
+  const address = `127.0.0.1:${await steadyPort()}`;
   const flags = ["-db", db, "-name", "witness.test", "-key", fingerprint, "-ssh-agent", socket, "-listen", address];
   const log = running(built("litewitness"), flags);
-  await expect.poll(log).toContain("listening");
+  // It says that it listens before it does.
+  await expect.poll(() => fetch(`http://${address}`).then(Boolean)).toBe(true);
   box.write("~/.config/sworn/config.jsonc", JSON.stringify({ witnesses: [`http://${address}`] }));
 
   await box.run("one");

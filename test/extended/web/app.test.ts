@@ -209,7 +209,7 @@ test("the editor: commands, files, shell, history, new lines and pasted images",
   await see(page, "There is no command /nonsense");
   expect(await editor(page).inputValue()).toBe("/nonsense");
   await say(page, "!echo total=$((6 * 7))");
-  await see(page, /^total=42/, ".call");
+  await see(page, /^total=42/, ".call.ok");
 
   await editor(page).pressSequentially("See @tot");
   await see(page, "src/total.js", "#completions");
