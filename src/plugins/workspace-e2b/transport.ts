@@ -59,9 +59,14 @@ export function open(host: Host, options: E2bOptions, sandboxes: typeof Sandbox)
   let connected: Promise<Sandbox> | undefined;
   let renewal: NodeJS.Timeout | undefined;
 
-  async function connect(): Promise<Sandbox> {
+  function requireKey(): string {
     const apiKey = host.find("credentials")?.get("E2B_API_KEY") ?? host.env.E2B_API_KEY;
     if (!apiKey) throw new SwornError("settings", "No key for E2B. Set E2B_API_KEY.");
+    return apiKey;
+  }
+
+  async function connect(): Promise<Sandbox> {
+    const apiKey = requireKey();
     const session = host.session();
     const made = session.state.byKind["workspace.sandbox"]?.findLast(({ body }) => body.name === options.name)?.body;
     if (made && !options.sandbox && made.online !== online) {
@@ -108,5 +113,10 @@ export function open(host: Host, options: E2bOptions, sandboxes: typeof Sandbox)
       if (!options.sandbox) await sandbox?.pause().catch(() => {}); // Its lease then pauses it.
     },
   });
-  return { ...parts, events: { ...parts.events, "workspace.sandbox": { skippable: true } } };
+  return {
+    ...parts,
+    // A missing key refuses the message before a model is paid. A sandbox costs too, so none is made until it is needed.
+    hooks: { input: () => void requireKey() },
+    events: { ...parts.events, "workspace.sandbox": { skippable: true } },
+  };
 }

@@ -43,7 +43,7 @@ export function open(host: Host, { host: destination, root, args = [] }: SshOpti
   if (!root.startsWith("/")) throw new SwornError("settings", `The root on ${destination} must be an absolute path.`);
   const running = new Set<Process>();
   let sockets: string | undefined;
-  return remoteParts(host, {
+  const parts = remoteParts(host, {
     by: "ssh",
     name: destination,
     root,
@@ -63,4 +63,11 @@ export function open(host: Host, { host: destination, root, args = [] }: SshOpti
       if (sockets) rmSync(sockets, { recursive: true, force: true });
     },
   });
+  let reached = false;
+  /** A wrong host or root refuses the first message, so no model is paid to find it out. */
+  async function input(): Promise<void> {
+    if (!reached) await parts.provides?.workspace?.stat(".");
+    reached = true;
+  }
+  return { ...parts, hooks: { input } };
 }
