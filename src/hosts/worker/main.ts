@@ -1,5 +1,6 @@
 // `sworn worker`: takes tasks from Temporal until it is told to stop.
 import { assetPath } from "../../plugin/assets.ts";
+import { messageOf, SwornError } from "../../plugin/index.ts";
 import { postgresStore } from "../../plugins/postgres/index.ts";
 import { Agent } from "../../sdk/agent.ts";
 import { type AgentFlags, settingsFrom } from "../cli/flags.ts";
@@ -35,6 +36,8 @@ export async function runWorker(flags: AgentFlags & FleetFlags): Promise<void> {
     maxHeartbeatThrottleInterval: "2 seconds",
     // Histories are a few events long. With no cache, no workflow waits for the worker that last had it.
     maxCachedWorkflows: 0,
+  }).catch((cause) => {
+    throw new SwornError("unavailable", `Cannot take tasks from Temporal: ${messageOf(cause)}`, { cause });
   });
   onInterrupt(() => worker.shutdown());
   warn(`Taking up to ${concurrency} tasks from the queue ${place.taskQueue}, and signing as ${signer.key}`);
