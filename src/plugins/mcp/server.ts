@@ -88,7 +88,9 @@ export class Server {
     const { account, config } = this.settings ?? {};
     const gone = /closed/i.test(causesOf(cause)) && transport?.ended;
     const signIn = account?.refused && config?.oauth.grant !== "client_credentials";
-    const why = signIn ? `it needs a sign-in. Run: sworn mcp login ${this.name}` : gone || causesOf(cause);
+    // The library's message leaves the status out, and its code says "not implemented" for any.
+    const answer = cause instanceof SdkHttpError && `it answered with status ${cause.status}. ${cause.message}`;
+    const why = signIn ? `it needs a sign-in. Run: sworn mcp login ${this.name}` : gone || answer || causesOf(cause);
     const text = (await this.host.find("masker")?.mask(why)) ?? why;
     return new SwornError("unavailable", `MCP server ${this.name} failed: ${oneLine(text, 2000)}`, { cause });
   }
