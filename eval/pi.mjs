@@ -1,13 +1,13 @@
 // Gives pi the same tasks on a local server that speaks Chat Completions. pi has no sandbox, so run this in a container.
-import assert from "node:assert";
 import { spawnSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { prepare, workOf } from "./tasks/folder.mjs";
 import { tasks } from "./tasks/tasks.mjs";
+import { usage } from "./usage.mjs";
 
 const [dir, baseUrl, id, window, cap, seconds = 600] = process.argv.slice(2);
-assert(cap, "Usage: node eval/pi.mjs NEW-DIR BASE-URL MODEL CONTEXT-WINDOW OUTPUT-CAP [SECONDS-A-TASK]");
+if (!cap) usage("Usage: node eval/pi.mjs NEW-DIR BASE-URL MODEL CONTEXT-WINDOW OUTPUT-CAP [SECONDS-A-TASK]");
 prepare(dir);
 
 const home = resolve(dir, "home");

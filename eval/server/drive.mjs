@@ -4,13 +4,14 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
+import { usage } from "../usage.mjs";
 import { capping, finish, guessing, home, project, start, ways } from "./rig.mjs";
 
 /** As in serve.sh. */
 const OUTPUT_CAP = 48;
 
 const url = process.argv[2];
-assert(url, "Give the server's base URL, such as http://127.0.0.1:8080/v1");
+if (!url) usage("Give the server's base URL, such as http://127.0.0.1:8080/v1");
 const ask = async (path) => (await fetch(new URL(path, url))).json();
 const window = (await ask("/props")).default_generation_settings.n_ctx;
 
