@@ -6,7 +6,7 @@ export async function withPeers<T>(feature: string, packages: string[], load: ()
     return await load();
   } catch (cause) {
     if (!codeOf(cause)?.endsWith("MODULE_NOT_FOUND")) throw cause;
-    const remedy = `Install them beside Sworn: npm install ${packages.join(" ")}`;
+    const remedy = `In the project that Sworn is installed in, run: npm install ${packages.join(" ")}`;
     throw new SwornError("settings", `${feature} needs packages that are not installed. ${remedy}`, { cause });
   }
 }

@@ -36,7 +36,7 @@ async function main(): Promise<void> {
 function statusOf(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2; // it has printed its own message
   const expected = error instanceof SwornError || codeOf(error) !== undefined;
-  warn(expected || !(error instanceof Error) ? messageOf(error) : String(error.stack));
+  warn(expected || !(error instanceof Error) ? messageOf(error) : (error.stack ?? error.message));
   return ["usage", "settings", "not_found"].includes(codeOf(error) ?? "") ? 2 : 1;
 }
 

@@ -23,6 +23,8 @@ export async function mount(host: Host, base: Plugin, mounts: Record<string, Plu
       },
       events: Object.assign({}, ...all.map((parts) => parts.events)),
       listeners: all.flatMap((parts) => parts.listeners ?? []),
+      // A mount that cannot be reached fails only the calls that go to it.
+      hooks: all[0]?.hooks,
       close,
     };
   } catch (error) {

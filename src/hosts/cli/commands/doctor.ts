@@ -28,6 +28,12 @@ async function examine(flags: AgentFlags & { accept?: boolean }): Promise<Findin
         const { provider, model } = await seams.use("model").route(undefined, undefined);
         return `${provider}/${model} (not called)`;
       });
+      if (seams.find("workspace")?.traits?.commands === "unwalled")
+        note(
+          "warning",
+          "workspace",
+          "Commands run on another machine, with no sandbox. The walls below are not theirs.",
+        );
       return `from ${agent.paths.config}; sessions go to ${agent.paths.data}`;
     }),
   );
