@@ -1,4 +1,5 @@
 import { execFileSync, spawn, spawnSync } from "node:child_process";
+import { readdirSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { expect, onTestFinished, test } from "vitest";
 import { bodies, call, scratch } from "../../support/index.ts";
@@ -8,6 +9,7 @@ const installed = (path: string) => `${process.env.SWORN_MCP_TOOLS}/node_modules
 const program = (name: string) => installed(`@modelcontextprotocol/${name}/dist/index.js`);
 const NODE = installed("node/bin/node");
 const CLIENT = fileURLToPath(new URL("client.mjs", import.meta.url));
+const WAITS = new URL("waits.mjs", import.meta.url);
 /** An extension for a company's identity provider, which Sworn does not have. */
 const NOT_SUPPORTED = ["auth/cross-app-access-complete-flow"];
 
@@ -16,14 +18,36 @@ const scenarios = Array.from(listed.matchAll(/^ {2}- (\S+)/gm), (match) => match
 
 test("the suite lists its scenarios", () => expect(scenarios).toHaveLength(26));
 
-test.each(scenarios.filter((name) => !NOT_SUPPORTED.includes(name)))("conformance: %s", (scenario) => {
-  const args = ["client", "--command", `${process.execPath} ${CLIENT}`, "--scenario", scenario, "--timeout", "90000"];
+function conform(scenario: string, nodeFlags = "") {
+  const box = scratch();
+  const command = `${process.execPath} ${nodeFlags} ${CLIENT}`;
+  const args = ["client", "--command", command, "--scenario", scenario, "--timeout", "90000", "-o", "out"];
   const { status, stdout, stderr } = spawnSync(NODE, [program("conformance"), ...args], {
-    cwd: scratch().cwd,
+    cwd: box.cwd,
     encoding: "utf8",
   });
-  expect(status, (stdout + stderr).slice(-3000)).toBe(0);
-  expect(stdout + stderr).toMatch(/Passed: [1-9]\d*\/\d+, 0 failed, 0 warnings/);
+  const saved = (name: string) => box.read(`out/${readdirSync(box.path("out"))[0]}/${name}`);
+  return { status, said: stdout + stderr, saved };
+}
+
+test.each(scenarios.filter((name) => ![...NOT_SUPPORTED, "sse-retry"].includes(name)))(
+  "conformance: %s",
+  (scenario) => {
+    const { status, said } = conform(scenario);
+    expect(status, said.slice(-3000)).toBe(0);
+    expect(said).toMatch(/Passed: [1-9]\d*\/\d+, 0 failed, 0 warnings/);
+  },
+);
+
+// The suite's stopwatch allows 200 ms for the machine, which a busy one passes. So the client's own timer is read.
+test("conformance: sse-retry", () => {
+  const { saved } = conform("sse-retry", `--import ${WAITS}`);
+  expect(JSON.parse(saved("checks.json")).filter(({ status }) => status !== "INFO")).toMatchObject([
+    { id: "client-sse-graceful-reconnect", status: "SUCCESS" },
+    { id: "client-sse-retry-timing", details: { expectedRetryMs: 500, tooEarly: false } },
+    { id: "client-sse-last-event-id", status: "SUCCESS" },
+  ]);
+  expect(saved("stdout.txt")).toBe("Reconnects after 500 ms\nReconnection test completed successfully\n");
 });
 
 async function everything(mode: string) {
