@@ -1,7 +1,8 @@
 // Import this lazily: it brings a library.
 import { FILE_HEADERS_ONLY, formatPatch, structuredPatch } from "diff";
 
-const PATIENCE_MS = 100;
+/** Lines removed plus lines added. */
+const MAX_CHANGED = 3000;
 const CONTEXT = 3;
 
 /** A unified diff. A side that is undefined is a file that does not exist. */
@@ -27,7 +28,7 @@ function patchOf(from: string, to: string, before: string, after: string) {
   const skipped = Math.max(0, head - CONTEXT);
   const without = (cut: number) => {
     const middle = (lines: string[]) => lines.slice(skipped, lines.length - cut).join("\n") + (cut ? "\n" : "");
-    const options = { context: CONTEXT, timeout: PATIENCE_MS };
+    const options = { context: CONTEXT, maxEditLength: MAX_CHANGED };
     return structuredPatch(from, to, middle(old), middle(fresh), undefined, undefined, options);
   };
   let patch = without(Math.max(0, tail - CONTEXT - 1));

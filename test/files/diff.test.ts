@@ -21,3 +21,10 @@ test("a diff applies at the lines that it names, with all the context that the f
   });
   fc.assert(property, { seed: 1, numRuns: 3000 });
 });
+
+test("up to 3,000 changed lines are found, and more are shown as a rewrite", () => {
+  const file = (added: number) =>
+    Array.from({ length: 3001 }, (_, at) => `${at}\n${at < added ? "new\n" : ""}`).join("");
+  expect(unifiedDiff("a", file(0), file(3000))).not.toContain("\n-7\n");
+  expect(unifiedDiff("a", file(0), file(3001))).toContain("\n-7\n");
+});
