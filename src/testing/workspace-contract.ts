@@ -33,7 +33,7 @@ const shOrRefusal = (workspace: Workspace, command: string) =>
 const BEATING = "while :; do : >beat; sleep 0.02; done";
 
 async function assertStopped(workspace: Workspace): Promise<void> {
-  assert.equal((await sh(workspace, "rm -f beat; sleep 0.3; ls")).text, "");
+  assert.equal((await sh(workspace, "rm -f beat; sleep 0.3; ls; cat next 2>/dev/null")).text, "");
 }
 
 const files: Record<string, WorkspaceCheck["run"]> = {
@@ -125,10 +125,12 @@ const commands: Record<string, WorkspaceCheck["run"]> = {
     await assertStopped(workspace);
   },
   async "ends a command at its deadline or when cancelled"(workspace) {
-    assert.deepEqual((await sh(workspace, "sleep 60; : >next", { timeoutMs: 100 })).exit, { ended: "timeout" });
+    assert.deepEqual((await sh(workspace, "sleep 60; echo slept $? >next", { timeoutMs: 100 })).exit, {
+      ended: "timeout",
+    });
     const stop = new AbortController();
     const options = { signal: stop.signal, onOutput: () => stop.abort() };
-    assert.deepEqual((await sh(workspace, `(${BEATING}) & echo go; wait; : >next`, options)).exit, {
+    assert.deepEqual((await sh(workspace, `(${BEATING}) & echo go; wait; echo waited $? >next`, options)).exit, {
       ended: "cancelled",
     });
     await assertStopped(workspace);
