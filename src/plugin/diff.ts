@@ -3,6 +3,10 @@ import { FILE_HEADERS_ONLY, formatPatch, structuredPatch } from "diff";
 
 /** Lines removed plus lines added. */
 const MAX_CHANGED = 3000;
+/** When one side has fewer lines than this, the search is quick however many the other has. */
+const FEW = 100;
+/** Among a million repeated lines, even a few changes are slow to find. */
+const PATIENCE_MS = 5000;
 const CONTEXT = 3;
 
 /** A unified diff. A side that is undefined is a file that does not exist. */
@@ -28,7 +32,8 @@ function patchOf(from: string, to: string, before: string, after: string) {
   const skipped = Math.max(0, head - CONTEXT);
   const without = (cut: number) => {
     const middle = (lines: string[]) => lines.slice(skipped, lines.length - cut).join("\n") + (cut ? "\n" : "");
-    const options = { context: CONTEXT, maxEditLength: MAX_CHANGED };
+    const maxEditLength = most - skipped - cut < FEW ? Infinity : MAX_CHANGED;
+    const options = { context: CONTEXT, maxEditLength, timeout: PATIENCE_MS };
     return structuredPatch(from, to, middle(old), middle(fresh), undefined, undefined, options);
   };
   let patch = without(Math.max(0, tail - CONTEXT - 1));

@@ -28,3 +28,9 @@ test("up to 3,000 changed lines are found, and more are shown as a rewrite", () 
   expect(unifiedDiff("a", file(0), file(3000))).not.toContain("\n-7\n");
   expect(unifiedDiff("a", file(0), file(3001))).toContain("\n-7\n");
 });
+
+test("one long insertion is not shown as a rewrite", () => {
+  const lines = (sign: string, length: number) => Array.from({ length }, (_, at) => `${sign}${at}\n`).join("");
+  const [head, tail] = [lines("a", 500), lines("b", 500)];
+  expect(unifiedDiff("a", head + tail, head + lines("new", 10_000) + tail)).not.toMatch(/^-[ab]/m);
+});

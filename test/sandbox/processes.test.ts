@@ -139,7 +139,6 @@ test("output that is read long after its program ended is whole, though a daemon
   const { space } = await scratch({ settings: { sandbox: "danger-full-access" } });
   const daemon = `setsid sh -c 'touch held; while [ -e held ]; do sleep 0.1; done'`;
   const program = await space.spawn(["sh", "-c", `${daemon} & until [ -e held ]; do sleep 0.01; done; seq 25000`]);
-  await program.exited;
   let text = "";
   for await (const chunk of program.stdout) {
     await setTimeout(600);
