@@ -36,7 +36,9 @@ export const DRIVER = [
   "exec 2>/dev/null",
   `_end() { kill -STOP -- "$_all"; kill -KILL -- "$_all"; }`,
   // A namespace ends with its first process, which gets only the signals that it traps.
-  `if [ $$ = 1 ]; then trap 'exit 143' TERM HUP; exec 9>/dev/null; else exec 9> >(${WATCHER}); wait $!; fi`,
+  `if [ $$ = 1 ]; then trap 'exit 143' TERM HUP; exec 9>/dev/null; else exec 9> >(${WATCHER})`,
+  // Until the watcher has its group. `wait` can miss the end of a process substitution, and then never returns.
+  "while kill -0 $!; do :; done; fi",
   "set -m",
   "while IFS= read -rd '' _mark && IFS= read -rd '' _line",
   // The bash of macOS has no BASHPID.
