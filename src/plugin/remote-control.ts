@@ -15,16 +15,21 @@ export const OWNER = "SWORN_OWNER";
  * A request is `verb NUL path NUL number NUL`, and a write's bytes or a stat's paths follow. An answer is a line:
  * base64, a space and a status. A path that is already real gets an empty one, which saves a fork.
  * A file with other names or another owner is rewritten in place, over its own blocks, with a copy to go back to.
- * Processes are listed again between freezing and killing, since a parent that was missed would go on once its child died.
+ * Processes are killed oldest first, since a parent that outlived its child would go on to its next command.
  * When its input ends or falls silent, it ends the processes whose owner starts with `$1`.
  */
 export const CONTROL = String.raw`
 export LC_ALL=C; set -o pipefail; trap '' PIPE HUP
+by_age() {
+  while read -r pid; do
+    read -rd '' stat </proc/$pid/stat; set -- ${"$"}{stat##*) }; echo "${"$"}{20} $pid"
+  done 2>/dev/null | sort -k1,1n -k2,2n | cut -d' ' -f2
+}
 do_end() {
-  for _ in 1 2 3 4 5 6 7 8; do for signal in STOP KILL; do
-    pids=$(grep -lzs "^${OWNER}=$1" /proc/[0-9]*/environ | cut -d/ -f3); [ -n "$pids" ] || return 0
-    for pid in $pids; do kill -$signal -- -$pid $pid 2>/dev/null; done
-  done; done; :
+  for _ in 1 2 3 4 5 6 7 8; do
+    pids=$(grep -lzs "^${OWNER}=$1" /proc/[0-9]*/environ | cut -d/ -f3); [ -n "$pids" ] || break
+    for pid in $(echo "$pids" | by_age); do kill -KILL -- -$pid $pid 2>/dev/null; done
+  done; :
 }
 file() { [ -e "$1" ] || return 40; [ -f "$1" ] || return 41; }
 is_real() {

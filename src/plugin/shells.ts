@@ -24,8 +24,9 @@ export const UNATTENDED = {
  * before it runs one, or before it has noted what it forked. So each command names its own process group to this
  * watcher, and only then lets go of the pipe. The watcher has a group of its own, to outlive the shell's.
  * It holds the output, so that the output does not end before the command has.
+ * The group is not frozen first: Linux wakes a frozen group that loses its parent, and `slow; next` can then reach `next`.
  */
-const WATCHER = `set -m; { while read -r _said; do _all=$_said; done; [ -z "$_all" ] || _end; } <&0 &`;
+const WATCHER = `set -m; { while read -r _said; do _all=$_said; done; [ -z "$_all" ] || kill -KILL -- "$_all"; } <&0 &`;
 
 /**
  * The script for `bash -c`. It reads `mark NUL command NUL`, and answers with the output and `NUL mark status NUL`.
@@ -34,7 +35,6 @@ const WATCHER = `set -m; { while read -r _said; do _all=$_said; done; [ -z "$_al
  */
 export const DRIVER = [
   "exec 2>/dev/null",
-  `_end() { kill -STOP -- "$_all"; kill -KILL -- "$_all"; }`,
   // A namespace ends with its first process, which gets only the signals that it traps.
   `if [ $$ = 1 ]; then trap 'exit 143' TERM HUP; exec 9>/dev/null; else exec 9> >(${WATCHER})`,
   // Until the watcher has its group. `wait` can miss the end of a process substitution, and then never returns.
@@ -42,7 +42,7 @@ export const DRIVER = [
   "set -m",
   "while IFS= read -rd '' _mark && IFS= read -rd '' _line",
   // The bash of macOS has no BASHPID.
-  `do (echo -\${BASHPID:-$(exec /bin/sh -c 'echo $PPID')} >&9; exec 9>&-; set +m; unset _mark _all; unset -f _end`,
+  `do (echo -\${BASHPID:-$(exec /bin/sh -c 'echo $PPID')} >&9; exec 9>&-; set +m; unset _mark _all`,
   // In a fork, $$ would still name this shell. A longer line may not fit in an argument.
   `case $_line in *'$$'*) ((\${#_line} > 30000)) || exec "$BASH" -c "$_line" bash;; esac`,
   `eval "$_line") </dev/null 2>&1 & if [ $$ = 1 ]; then _all=-1; else _all=-$!; fi`,
@@ -50,7 +50,7 @@ export const DRIVER = [
   "_status=$?",
   // What is still running gets a moment to finish its output.
   `for _try in 1 2 3 4 5 6 7 8 9 0; do kill -0 -- "$_all" || break`,
-  `if [ $_try = 0 ]; then _end; _status+=+; else sleep 0.0$_try; fi; done`,
+  `if [ $_try = 0 ]; then kill -KILL -- "$_all"; _status+=+; else sleep 0.0$_try; fi; done`,
   "echo >&9",
   `printf '\\0%s%s\\0' "$_mark" "$_status"; done`,
 ].join("; ");
