@@ -14,7 +14,7 @@ const ROAMING = new Set(["bash", "grep", "glob"]);
 const FILE_TOOLS = new Set(["read", "write", "edit"]);
 const ARGUMENTS = { properties: { path: { type: "string" }, url: { type: "string" }, network: { type: "boolean" } } };
 
-const fieldsOf = (value: unknown) => (isObject(value as Json) ? (value as Record<string, Json | undefined>) : {});
+const fieldsOf = (value: unknown) => (isObject(value) ? value : {});
 
 /** Returns the function that gives the policy which a plugin had at that point of the record. */
 export function recordedPolicy<T extends z.ZodMiniType>(plugin: string, schema: T) {
